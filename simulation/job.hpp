@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "controllers/request.hpp"
+#include "simulation/world.hpp"
+
+namespace breakeven::sim {
+
+using RequestBody = decltype(Request::body);
+using OnReply = std::function<void(const Reply&)>;
+// Carries a request to a daemon. The reply may come at any later time, or never.
+using Desk = std::function<void(RequestBody, OnReply)>;
+
+struct JobRun {
+  std::string job;
+  WallTime asked;
+  WallTime ended;
+  Size size = Size::xsmall;     // That its first statement ran at.
+  std::optional<Decision> why;  // From its lease, if one was granted.
+};
+
+// A pipeline that behaves as `breakeven exec` does: it takes a lease, waits 30 s at most, runs,
+// renews the lease meanwhile, and releases it.
+struct Job {
+  std::string target;  // A warehouse; or a runner, where it runs `terms.tasks` tasks.
+  LeaseTerms terms;
+  Work work;      // Of the whole job.
+  int steps = 1;  // Statements, one after another.
+  bool leased = true;
+  bool in_matillion = false;           // Shown among the active jobs while it runs.
+  std::optional<Duration> dies_after;  // It then stops renewing, and never releases.
+  std::function<void(const JobRun&)> on_end;
+};
+
+void start_job(World& world, Desk desk, Job job);
+
+}  // namespace breakeven::sim

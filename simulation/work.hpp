@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <queue>
+#include <utility>
+#include <vector>
+
+#include "controllers/break_even.hpp"
+#include "controllers/size.hpp"
+#include "controllers/time.hpp"
+
+// What arrives at a warehouse or a runner. The model has one time line, the true wall time.
+
+namespace breakeven::sim {
+
+// How long a statement takes at each size.
+struct Work {
+  Duration runtime{};  // At `size`, with a warm cache and no spill.
+  Size size = Size::xsmall;
+  double speedup = typical_speedup;  // For each step up,
+  Size scales_to = Size::x6large;    // as far as this size.
+  Size fits_at = Size::xsmall;       // Below this it spills.
+
+  // Fewer statements to a cluster leave each more memory.
+  [[nodiscard]] int sizes_short(Size at, int max_concurrency = 8) const;
+  [[nodiscard]] Duration runtime_at(Size at, int max_concurrency = 8) const;
+};
+
+// Spilling work takes this much longer again for each size that it is short of memory.
+inline constexpr double spill_slowdown = 1.7;
+
+struct Statement {
+  WallTime at;
+  Work work;
+  std::uint32_t label = 0;  // From Warehouse::label; 0 has no name.
+};
+
+struct Task {
+  WallTime at;
+  Duration runtime{};
+};
+
+// Yields items in order of `at`, then none. It is read one item ahead.
+template <class Item>
+using Stream = std::function<std::optional<Item>()>;
+
+template <class Item>
+Stream<Item> stream_of(std::vector<Item> sorted) {
+  return [items = std::move(sorted), next = std::size_t{0}]() mutable -> std::optional<Item> {
+    if (next == items.size()) return std::nullopt;
+    return items[next++];
+  };
+}
+
+inline constexpr WallTime end_of_time = WallTime::max();
+
+// Puts the earliest `at` on top of a heap; ties keep the order of `id`.
+struct Later {
+  bool operator()(const auto& a, const auto& b) const {
+    return a.at != b.at ? a.at > b.at : a.id > b.id;
+  }
+};
+
+template <class Item>
+using Heap = std::priority_queue<Item, std::vector<Item>, Later>;
+
+// Merges streams and single items into one order.
+template <class Item>
+class Arrivals {
+ public:
+  struct Arrival {
+    WallTime at;
+    std::uint64_t id;
+    Item item;
+    std::size_t stream;  // Counted from 1; 0 for a single item.
+  };
+
+  std::uint64_t add(const Item& item, std::size_t stream = 0) {
+    due_.push({item.at, ++last_id_, item, stream});
+    return last_id_;
+  }
+
+  void feed(Stream<Item> stream) {
+    streams_.push_back(std::move(stream));
+    refill(streams_.size());
+  }
+
+  [[nodiscard]] WallTime next() const { return due_.empty() ? end_of_time : due_.top().at; }
+
+  Arrival take() {
+    const Arrival first = due_.top();
+    due_.pop();
+    if (first.stream != 0) refill(first.stream);
+    return first;
+  }
+
+ private:
+  void refill(std::size_t stream) {
+    if (const auto item = streams_[stream - 1]()) add(*item, stream);
+  }
+
+  std::vector<Stream<Item>> streams_;
+  Heap<Arrival> due_;
+  std::uint64_t last_id_ = 0;
+};
+
+}  // namespace breakeven::sim
