@@ -17,6 +17,7 @@ option(BUILD_TESTING "Build the tests" ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Werror -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 
+include(cmake/embed.cmake)
 include(cmake/helpers.cmake)
 
 foreach(folder controllers simulation config connectors analysis daemon)
