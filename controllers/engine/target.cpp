@@ -1,0 +1,231 @@
+#include "controllers/engine/target.hpp"
+
+#include "controllers/engine/fields.hpp"
+#include "controllers/engine/reasons.hpp"
+
+namespace breakeven {
+namespace {
+
+struct StoredOverride {
+  Override override;
+  bool dry_run = false;
+
+  static void fields(auto& self, auto& field) {
+    field("override", self.override);
+    field("dry_run", self.dry_run);
+  }
+};
+
+// These need a person, so they are reported the first time.
+bool is_lasting(Fault fault) {
+  return fault == Fault::denied || fault == Fault::rejected || fault == Fault::not_found ||
+         fault == Fault::blocked_by_monitor;
+}
+
+}  // namespace
+
+std::string describe_pin(const Pin& pin) {
+  std::string text;
+  const auto add = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
+  if (pin.size) add("size " + std::string(name_of(*pin.size)));
+  if (pin.min_clusters) add("at least " + std::to_string(*pin.min_clusters) + " clusters");
+  if (pin.max_clusters) add("at most " + std::to_string(*pin.max_clusters) + " clusters");
+  if (pin.count) add("count " + std::to_string(*pin.count));
+  if (pin.freeze) add("a freeze");
+  if (pin.rest) add("resting values");
+  return text;
+}
+
+Target::Target(std::string name) : name_(std::move(name)), standing_{&reason::starting} {}
+
+TargetStatus Target::status(Now now, const std::optional<Override>& freeze) const {
+  TargetStatus status{.name = name_,
+                      .dry_run = dry_run_,
+                      .frozen = freeze || pin().freeze,
+                      .decision = decision(standing_since_, standing_),
+                      .override = override_};
+  describe(now, status);
+  if (write_trouble_ && now.steady < trouble_until_) {
+    status.health = Health::failing;
+    status.decision = decision(now.wall_at(settled_at_), *write_trouble_);
+  }
+  for (const Lease& lease : leases_) {
+    const SteadyTime expires = lease.granted ? lease.expires : now.steady + lease.terms.ttl;
+    status.leases.push_back({lease.id, name_, lease.owner, lease.terms, lease.taken,
+                             now.wall_at(expires), lease.ready,
+                             decision(lease.taken, lease.why.reason ? lease.why : standing_)});
+  }
+  return status;
+}
+
+void Target::load(Turn& turn, std::span<const Record> records) {
+  standing_since_ = turn.now.wall;
+  for (const Record& record : records) {
+    saved_.emplace(record.kind, record.key);
+    if (record.kind == "override") {
+      const auto stored = from_fields<StoredOverride>(*record.fields);
+      override_ = stored.override;
+      override_is_dry_ = stored.dry_run;
+    } else if (record.kind == "lease") {
+      // Its holder could not renew while no one led, so it gets one TTL of grace.
+      Lease& lease = leases_.emplace_back(from_fields<Lease>(*record.fields));
+      lease.began = std::min(turn.now.steady, turn.now.steady_at(lease.taken));
+      lease.asked = turn.now.steady;
+      lease.expires = turn.now.steady + lease.terms.ttl;
+      if (lease.granted) lease.why = {&reason::lease_resumed, {{"job", lease.terms.job}}};
+    } else {
+      load_record(turn, record);
+    }
+  }
+}
+
+void Target::on_result(Turn& turn, const Errand& errand, Answer& answer) {
+  if (is_write(errand.command.action)) settle_write(turn, answer);
+  on_answer(turn, errand, answer);
+}
+
+SteadyTime Target::step(Turn& turn) {
+  SteadyTime wake = expire_override(turn);
+  expire_leases(turn);
+  wake = std::min(wake, decide(turn));
+  // Deciding may have granted a lease, which starts its TTL.
+  wake = std::min(wake, expire_leases(turn));
+  return backoff_.until() > turn.now.steady ? std::min(wake, backoff_.until()) : wake;
+}
+
+void Target::forget(Turn& turn) {
+  drop_leases(turn);
+  override_.reset();
+  for (const auto& [kind, key] : std::exchange(saved_, {})) turn.gate.store({kind, name_, key});
+}
+
+void Target::set_override(Turn& turn, Override override) {
+  note(turn, {&reason::override_set,
+              {{"by", override.by},
+               {"what", describe_pin(override.pin)},
+               {"duration", override.expires - turn.now.wall},
+               {"note", override.reason}}});
+  save(turn, "override", "", to_fields(StoredOverride{override, dry_run_}));
+  override_ = std::move(override);
+  override_is_dry_ = dry_run_;
+  backoff_.hurry();
+}
+
+void Target::clear_override(Turn& turn, const std::string& by) {
+  if (!override_) return;
+  note(turn, {&reason::override_cleared, {{"by", by}}});
+  drop_override(turn);
+}
+
+SteadyTime Target::expire_override(Turn& turn) {
+  if (override_ && override_is_dry_ && !dry_run_) drop_override(turn);
+  if (!override_) return never;
+  // The wall clock can jump, so look at it again soon.
+  if (turn.now.wall < override_->expires)
+    return std::min(turn.now.steady_at(override_->expires), turn.now.steady + 1min);
+  note(turn, {&reason::override_expired, {{"by", override_->by}}});
+  drop_override(turn);
+  return never;
+}
+
+void Target::drop_override(Turn& turn) {
+  override_.reset();
+  erase(turn, "override", "");
+}
+
+const Pin& Target::pin() const {
+  static const Pin none;
+  static const Pin rest{.rest = true};
+  if (removed_) return rest;
+  return override_ ? override_->pin : none;
+}
+
+bool Target::frozen(const Turn& turn) const { return turn.freeze || pin().freeze; }
+
+Why Target::why_frozen(const Turn& turn) const {
+  const Override& freeze = turn.freeze ? *turn.freeze : *override_;
+  return {&reason::frozen, {{"by", freeze.by}, {"until", freeze.expires}, {"note", freeze.reason}}};
+}
+
+Why Target::why_overridden() const {
+  if (removed_ || !override_) return {&reason::target_leaving};
+  return {&reason::overridden,
+          {{"by", override_->by},
+           {"what", describe_pin(override_->pin)},
+           {"until", override_->expires},
+           {"note", override_->reason}}};
+}
+
+void Target::save(Turn& turn, std::string kind, std::string key, Fields fields) {
+  saved_.emplace(kind, key);
+  turn.gate.store({.kind = std::move(kind),
+                   .target = name_,
+                   .key = std::move(key),
+                   .fields = std::move(fields)});
+}
+
+void Target::erase(Turn& turn, std::string kind, std::string key) {
+  if (saved_.erase({kind, key}) > 0) turn.gate.store({std::move(kind), name_, std::move(key)});
+}
+
+void Target::note(Turn& turn, const Why& why) const {
+  turn.gate.journal(decision(turn.now.wall, why));
+}
+
+void Target::hold(Turn& turn, Why why) {
+  if (why.reason != standing_.reason) {
+    standing_since_ = turn.now.wall;
+    note(turn, why);
+  }
+  standing_ = std::move(why);
+}
+
+void Target::read(Turn& turn, Action action) const {
+  turn.gate.read(turn.now, name_, std::move(action));
+}
+
+Admission Target::write(Turn& turn, Action action, Authority authority, Why why) {
+  if (writing_ || turn.now.steady < backoff_.until()) return Admission::waiting;
+  const Admission admission =
+      turn.gate.write(turn.now, {name_, std::move(action), authority, dry_run_, frozen(turn)});
+  writing_ = admission == Admission::sent;
+  if ((writing_ || admission == Admission::printed) && why.reason != nullptr) {
+    note(turn, why);
+    standing_ = std::move(why);
+    standing_since_ = turn.now.wall;
+  }
+  return admission;
+}
+
+void Target::settle_write(Turn& turn, const Answer& answer) {
+  writing_ = false;
+  settled_at_ = turn.now.steady;
+  const auto* failure = std::get_if<Failure>(&answer);
+  if (failure == nullptr || failure->fault == Fault::already_suspended) {
+    backoff_.succeed();
+    write_trouble_.reset();
+    return;
+  }
+  if (failure->fault == Fault::withheld) {
+    backoff_.fail(turn.now.steady, *failure);
+    return;
+  }
+  Failure paced = *failure;
+  if (is_lasting(failure->fault))
+    paced.retry_after = std::max<Duration>(paced.retry_after.value_or(0s), 1min);
+  const Duration wait = backoff_.fail(turn.now.steady, paced);
+  const bool alarming = is_lasting(failure->fault) || backoff_.failures() >= 3;
+  Why why{alarming ? &reason::write_failed : &reason::write_retried,
+          {{"problem", failure->message}, {"retry", wait}}};
+  if (!write_trouble_ || turn.now.steady >= trouble_until_) note(turn, why);
+  if (!alarming) return;
+  write_trouble_ = std::move(why);
+  // If the change is no longer wanted, no success will come to clear this.
+  trouble_until_ = backoff_.until() + 10min;
+}
+
+Decision Target::decision(WallTime at, const Why& why) const {
+  return {at, name_, std::string(why.reason->code), why.facts};
+}
+
+}  // namespace breakeven

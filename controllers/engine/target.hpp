@@ -1,0 +1,135 @@
+#pragma once
+
+#include <list>
+#include <set>
+#include <span>
+#include <string>
+
+#include "controllers/engine/backoff.hpp"
+#include "controllers/engine/gate.hpp"
+#include "controllers/engine/lease.hpp"
+#include "controllers/status.hpp"
+
+namespace breakeven {
+
+// What one step of the engine lends to a target.
+struct Turn {
+  Now now;
+  Gate& gate;
+  const Settings& settings;
+  const std::optional<Override>& freeze;  // Of the whole fleet.
+};
+
+// What warehouses and runners share: an override, leases, stored records, one write at a time, and
+// a standing reason.
+class Target {
+ public:
+  explicit Target(std::string name);
+  Target(const Target&) = delete;
+  Target& operator=(const Target&) = delete;
+  virtual ~Target() = default;
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] TargetStatus status(Now now, const std::optional<Override>& freeze) const;
+
+  // Takes this target's stored records, before its first step.
+  void load(Turn& turn, std::span<const Record> records);
+  void on_result(Turn& turn, const Errand& errand, Answer& answer);
+  // Ends what has run out, then decides. Returns when to step again.
+  SteadyTime step(Turn& turn);
+
+  // A target that has left the config goes to rest, and is then forgotten.
+  void set_removed(bool removed) { removed_ = removed; }
+  [[nodiscard]] bool removed() const { return removed_; }
+  // True once a fresh reading shows resting values, with no pause or protection of ours left.
+  [[nodiscard]] virtual bool at_rest() const = 0;
+  [[nodiscard]] bool dry_run() const { return dry_run_; }
+  // Erases its override, its leases and every record.
+  void forget(Turn& turn);
+
+  // `force` allows values outside the configured limits.
+  [[nodiscard]] virtual std::optional<Refusal> check(const Pin& pin, bool force) const = 0;
+  // Fills in all but the expiry.
+  [[nodiscard]] virtual OverrideReceipt price(const Pin& pin) const = 0;
+  void set_override(Turn& turn, Override override);
+  void clear_override(Turn& turn, const std::string& by);
+
+  [[nodiscard]] virtual std::optional<Refusal> check(const LeaseTerms& terms) const = 0;
+  [[nodiscard]] const std::list<Lease>& leases() const { return leases_; }
+  Lease* find_lease(std::string_view id);
+  Lease& add_lease(Turn& turn, Lease lease);
+  // Answers `request` now if the lease is granted, else when it is.
+  void renew(Turn& turn, Lease& lease, RequestId request, std::optional<Duration> ttl);
+  void release(Turn& turn, Lease& lease, bool succeeded);
+  void drop_leases(Turn& turn);
+  // Refuses callers who still wait for a grant.
+  void abandon_callers(Gate& gate);
+
+ protected:
+  // Takes a record that the subclass saved.
+  virtual void load_record(Turn& turn, const Record& record) = 0;
+  // The answer to any of its commands. A failed write has been journalled and is backing off.
+  virtual void on_answer(Turn& turn, const Errand& errand, Answer& answer) = 0;
+  // Returns when to decide again. It also runs after each answer, request, reload and freeze.
+  virtual SteadyTime decide(Turn& turn) = 0;
+  // Sets `health`, `age` and `detail`.
+  virtual void describe(Now now, TargetStatus& status) const = 0;
+  virtual void on_lease_end(Turn& /*turn*/, const Lease& /*lease*/, bool /*succeeded*/) {}
+
+  // What was asked for in a dry run is dropped when the target goes live.
+  void set_dry_run(bool dry_run) { dry_run_ = dry_run; }
+  // The override's pin; `rest` for a removed target; else empty.
+  [[nodiscard]] const Pin& pin() const;
+  [[nodiscard]] bool frozen(const Turn& turn) const;
+  [[nodiscard]] Why why_frozen(const Turn& turn) const;
+  [[nodiscard]] Why why_overridden() const;
+
+  void save(Turn& turn, std::string kind, std::string key, Fields fields);
+  void erase(Turn& turn, std::string kind, std::string key);
+  // Journals something that happened, and leaves the standing reason alone.
+  void note(Turn& turn, const Why& why) const;
+  // Sets the standing reason, and journals it if its code has changed.
+  void hold(Turn& turn, Why why);
+  void read(Turn& turn, Action action) const;
+  // Once sent or printed, `why` is journalled and stands; give none for a write that needs no
+  // entry. Whatever is saved in the same turn is stored before the write leaves.
+  Admission write(Turn& turn, Action action, Authority authority, Why why);
+
+  [[nodiscard]] bool writing() const { return writing_; }
+  // A reading asked for before this time may not show our last write.
+  [[nodiscard]] SteadyTime settled_at() const { return settled_at_; }
+
+  std::list<Lease>& held_leases() { return leases_; }
+  void save_lease(Turn& turn, const Lease& lease);
+  // Answers its caller with `lease.why`, which must be set, and starts its TTL.
+  void grant(Turn& turn, Lease& lease, bool ready);
+  void end_lease(Turn& turn, Lease& lease, bool succeeded);
+
+ private:
+  void settle_write(Turn& turn, const Answer& answer);
+  SteadyTime expire_override(Turn& turn);
+  SteadyTime expire_leases(Turn& turn);
+  void drop_override(Turn& turn);
+  [[nodiscard]] Decision decision(WallTime at, const Why& why) const;
+  [[nodiscard]] Reply receipt(Now now, const Lease& lease, RequestId request) const;
+
+  std::string name_;
+  bool dry_run_ = false;
+  bool removed_ = false;
+  std::optional<Override> override_;
+  bool override_is_dry_ = false;
+  std::list<Lease> leases_;
+  std::set<std::pair<std::string, std::string>> saved_;
+  Why standing_;
+  WallTime standing_since_;
+  bool writing_ = false;
+  SteadyTime settled_at_ = long_ago;
+  Backoff backoff_{2s, 2min};
+  std::optional<Why> write_trouble_;
+  SteadyTime trouble_until_ = long_ago;
+};
+
+// "size Large, count 6", for a sentence.
+std::string describe_pin(const Pin& pin);
+
+}  // namespace breakeven
