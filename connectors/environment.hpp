@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+namespace breakeven {
+
+// The connectors read variables from a copy, so that a demo or a test can give them its own.
+using Environment = std::map<std::string, std::string, std::less<>>;
+
+Environment process_environment();
+
+// Empty when it is not set.
+std::string variable(const Environment& environment, std::string_view name);
+
+}  // namespace breakeven

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <string>
+
+namespace breakeven {
+
+// Boost.JSON writes 2.73 as 2.73E0. These write plain numbers, to six decimals at most, and null
+// for one that is not finite.
+std::string to_json(const boost::json::value& value);
+std::string to_pretty_json(const boost::json::value& value);
+
+}  // namespace breakeven

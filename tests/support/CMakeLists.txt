@@ -1,0 +1,1 @@
+add_folder_library(test_support LINKS Threads::Threads)
