@@ -116,7 +116,7 @@ class Harness : public World {
   };
 
   void deliver(Event event);
-  void step(std::vector<Event> events);
+  void step(std::optional<Event> event);
   void lead_after(Duration span);
   void commit(BatchId batch, std::vector<Record> records);
   void dispatch(Command command);
@@ -126,6 +126,7 @@ class Harness : public World {
   Settings settings_;
   std::optional<Engine> engine_;
   std::uint64_t life_ = 0;  // Counts crashes, so that results reach only the engine that asked.
+  std::uint64_t term_ = 0;  // Counts attempts to lead.
   WallTime booted_;
   Duration skew_{};
   WallTime wake_ = end_of_time;

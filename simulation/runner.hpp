@@ -81,7 +81,7 @@ class Runner {
 
   void advance(WallTime to);
   [[nodiscard]] WallTime now() const { return now_; }
-  [[nodiscard]] WallTime next_event() const;
+  [[nodiscard]] WallTime next_event() const { return next_event_; }
   // No task runs, waits or is still to come.
   [[nodiscard]] bool drained() const;
 
@@ -117,6 +117,8 @@ class Runner {
   };
 
   void settle();
+  void pass_time(WallTime to);
+  [[nodiscard]] WallTime next_due() const;
   void apply_pauses();
   void reconcile();
   void launch(Duration delay);
@@ -129,6 +131,7 @@ class Runner {
 
   RunnerSpec spec_;
   WallTime now_;
+  WallTime next_event_ = end_of_time;
   Random random_;
   int desired_;
   int last_serial_ = 0;

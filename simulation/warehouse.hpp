@@ -103,7 +103,7 @@ class Warehouse {
 
   void advance(WallTime to);
   [[nodiscard]] WallTime now() const { return now_; }
-  [[nodiscard]] WallTime next_event() const;
+  [[nodiscard]] WallTime next_event() const { return next_event_; }
   // Someone waits for a statement's end, so a World must stop at each event.
   [[nodiscard]] bool awaited() const { return !awaited_.empty(); }
   // No statement runs, waits or is still to come.
@@ -139,6 +139,8 @@ class Warehouse {
     Duration cold_work{};
     int running = 0;
     std::array<int, size_count> running_at{};
+
+    [[nodiscard]] bool active() const { return on && !retiring; }
   };
   struct Waiting {
     Statement statement;
@@ -157,6 +159,7 @@ class Warehouse {
   void dispatch();
   void begin(const Waiting& waiting, Cluster& cluster);
   void finish(std::uint64_t id, const Finished& outcome);
+  void end_first_running();
   void fail_first_queued();
   Cluster* cluster_with_room();
   [[nodiscard]] WallTime queue_deadline() const;
@@ -166,8 +169,10 @@ class Warehouse {
   void retire_cluster();
   void rebill(Cluster& cluster);
   void provision();
-  void fit_cluster_range();
-  void consider_scaling_in();
+  void resize(Size size);
+  void scale();
+  [[nodiscard]] bool queue_repays_cluster() const;
+  [[nodiscard]] WallTime next_cluster_event() const;
   [[nodiscard]] int active_clusters() const;
   [[nodiscard]] CountRange cluster_range() const;
   [[nodiscard]] WallTime scale_out_time() const;
@@ -176,13 +181,18 @@ class Warehouse {
 
   // Accounts, in warehouse_accounts.cpp.
   void pass_time(WallTime to);
-  void close_periods();
+  void close_hour();
+  void close_sample();
+  void note_peaks();
+  void record(const Finished& outcome);
 
   WarehouseSpec spec_;
   WallTime now_;
   WallTime created_on_;
   std::optional<WallTime> resumed_on_;
   bool blocked_ = false;
+  bool settling_ = false;
+  WallTime next_event_ = end_of_time;
 
   Arrivals<Statement> arrivals_;
   std::deque<Waiting> queue_;
@@ -198,6 +208,7 @@ class Warehouse {
   int calm_checks_ = 0;
 
   WarehouseTotals totals_;
+  Duration busy_node_time_{};
   std::vector<std::string> labels_{""};
   std::map<std::string, std::uint32_t, std::less<>> label_ids_;
   std::deque<Finished> history_;

@@ -56,6 +56,11 @@ Stream<Item> stream_of(std::vector<Item> sorted) {
 
 inline constexpr WallTime end_of_time = WallTime::max();
 
+// The first time after `now` in a series that begins at `first`.
+constexpr WallTime next_turn(WallTime first, Duration period, WallTime now) {
+  return now < first ? first : first + ((now - first) / period + 1) * period;
+}
+
 // Puts the earliest `at` on top of a heap; ties keep the order of `id`.
 struct Later {
   bool operator()(const auto& a, const auto& b) const {

@@ -24,6 +24,10 @@ struct Monitor {
   Credits used_before;  // When the simulation began.
   std::optional<int> suspend_percent = 100;
   bool account_level = false;
+
+  [[nodiscard]] bool covers(const WarehouseSpec& warehouse) const {
+    return account_level || warehouse.resource_monitor == name;
+  }
 };
 
 // A Snowflake task, which runs one statement at `first` and again each `period`.
@@ -81,6 +85,7 @@ class World {
 
   // What Matillion's API shows as queued or running.
   std::vector<ActiveJob> active_jobs;
+  int jobs_started = 0;  // Numbers their leases.
 
  private:
   [[nodiscard]] Credits used_under(const Monitor& monitor) const;

@@ -1,0 +1,111 @@
+#include "simulation/world.hpp"
+
+namespace breakeven::sim {
+namespace {
+
+Answer done_unless(std::optional<Failure> failure) {
+  if (failure) return std::move(*failure);
+  return Done{};
+}
+
+Failure lacks_privilege(const std::string& warehouse) {
+  return {Fault::denied, "Insufficient privileges to operate on warehouse '" + warehouse + "'"};
+}
+
+Answer with_warehouse(World& world, std::string_view name, const auto& use) {
+  const auto found = world.warehouses().find(name);
+  if (found == world.warehouses().end() || !found->second.spec().visible) {
+    return Failure{Fault::not_found,
+                   "Warehouse '" + std::string(name) + "' does not exist or not authorized."};
+  }
+  return use(found->second);
+}
+
+Answer with_runner(World& world, const std::string& name, const auto& use) {
+  const auto found = world.runners().find(name);
+  if (found == world.runners().end()) return Failure{Fault::not_found, "No service " + name};
+  return use(found->second);
+}
+
+}  // namespace
+
+Outcome<Duration> World::run_query_on(std::string_view name) {
+  const Answer answer = with_warehouse(*this, name, [&](Warehouse& warehouse) {
+    auto failure = warehouse.spec().auto_resume ? warehouse.resume() : std::nullopt;
+    if (!failure) warehouse.run(1s);
+    return done_unless(std::move(failure));
+  });
+  if (const auto* failure = std::get_if<Failure>(&answer)) return *failure;
+  return Duration{1s};
+}
+
+Answer World::perform(const Command& command) {
+  const auto on_runner = [&](const auto& use) { return with_runner(*this, command.target, use); };
+  const Match cases{
+      [&](const PollWarehouses&) -> Answer {
+        std::vector<WarehouseReading> rows;
+        rows.reserve(warehouses_.size());
+        for (const auto& [name, warehouse] : warehouses_) {
+          if (warehouse.spec().visible) rows.push_back(warehouse.reading());
+        }
+        return rows;
+      },
+      [&](const ReadParameters& read) {
+        return with_warehouse(*this, read.warehouse,
+                              [](Warehouse& warehouse) { return warehouse.spec().parameters; });
+      },
+      [&](const ReadHistory& read) {
+        return with_warehouse(*this, read.warehouse, [&](Warehouse& warehouse) -> Answer {
+          const auto took = run_query_on(read.run_on);
+          if (!took) return took.error();
+          // Without the privilege there is no error, only fewer rows.
+          const int limit = warehouse.spec().may_monitor ? read.limit : 0;
+          return History{warehouse.history(read.since, limit), *took};
+        });
+      },
+      [&](const ReadTasks&) -> Answer { return task_runs(); },
+      [&](const ReadMonitors&) -> Answer { return monitors(); },
+      [&](const ReadMetering& read) -> Answer {
+        if (const auto took = run_query_on(read.run_on); !took) return took.error();
+        return metering(read.since);
+      },
+      [&](const ReadActiveJobs&) -> Answer { return active_jobs; },
+      [&](const AlterWarehouse& alter) {
+        return with_warehouse(*this, alter.warehouse, [&](Warehouse& warehouse) {
+          return done_unless(warehouse.spec().may_modify ? warehouse.alter(alter.change)
+                                                         : lacks_privilege(alter.warehouse));
+        });
+      },
+      [&](const SuspendWarehouse& suspend) {
+        return with_warehouse(*this, suspend.warehouse, [&](Warehouse& warehouse) {
+          return done_unless(warehouse.spec().may_operate ? warehouse.suspend()
+                                                          : lacks_privilege(suspend.warehouse));
+        });
+      },
+      [&](const PollRunner& poll) {
+        return on_runner([&](Runner& runner) { return runner.reading(*poll.runner); });
+      },
+      [&](const ReadPipelineRuns&) {
+        return on_runner([](Runner& runner) { return runner.pipeline_runs(); });
+      },
+      [&](const SetCount& set) {
+        return on_runner([&](Runner& runner) {
+          runner.set_count(set.count);
+          return Done{};
+        });
+      },
+      [&](const SetProtection& set) {
+        return on_runner([&](Runner& runner) {
+          return done_unless(runner.protect(set.protect, set.release, set.expiry));
+        });
+      },
+      [&](const SetPaused& set) {
+        return on_runner([&](Runner& runner) {
+          runner.set_paused(set.paused);
+          return Done{};
+        });
+      }};
+  return std::visit(cases, command.action);
+}
+
+}  // namespace breakeven::sim
