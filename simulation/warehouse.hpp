@@ -37,7 +37,8 @@ struct WarehouseSpec {
   bool may_monitor = true;
 
   Duration provisioning = 1s;
-  Duration suspend_check = 30s;  // Snowflake looks for idle warehouses this often.
+  // Snowflake documents a look for idle warehouses every 30 s, but real bills show no such delay.
+  Duration suspend_check{};
   // A new cluster's first `warm_up` of work takes this much longer.
   double cold_slowdown = 1.25;
   Duration warm_up = 30s;
