@@ -1,0 +1,146 @@
+#include "config/config.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "config/files.hpp"
+#include "config/sections.hpp"
+#include "controllers/text.hpp"
+
+namespace breakeven {
+namespace config {
+namespace {
+
+// Two names that differ only in case could match one warehouse, or mislead someone on call.
+class Names {
+ public:
+  void claim(Table& table, std::string_view kind) {
+    const auto [first, is_new] = owners_.try_emplace(to_upper(table.name()), kind, table.name());
+    if (is_new) return;
+    const auto& [other_kind, other_name] = first->second;
+    const char* const why = kind == other_kind ? "differs only in case from" : "has the name of";
+    table.problem(
+        "", fmt::format("{} {}.{}; rename or remove one of them", why, other_kind, other_name));
+  }
+
+ private:
+  std::map<std::string, std::pair<std::string_view, std::string>> owners_;
+};
+
+void read_accounts(Table& root, Config& config) {
+  root.table("snowflake", [&](Table& table) {
+    config.accounts.snowflake = read_snowflake(table);
+    assign(config.settings.history_warehouse, table.text("history_warehouse"));
+  });
+  root.table("matillion", [&](Table& table) { config.accounts.matillion = read_matillion(table); });
+  root.table("matillion_etl",
+             [&](Table& table) { config.accounts.matillion_etl = read_matillion_etl(table); });
+}
+
+void read_targets(Table& root, Config& config) {
+  Settings& settings = config.settings;
+  // A file of limits alone is enough for the offline commands.
+  const auto lacks = [&](std::string_view account) {
+    return root.source().secrets == Secrets::read && !root.has(account);
+  };
+  Names names;
+  root.named_tables("warehouse", [&](Table& table) {
+    names.claim(table, "warehouse");
+    settings.warehouses.push_back(read_warehouse(table));
+    if (settings.warehouses.size() == 1 && lacks("snowflake")) {
+      table.problem("", "needs an account; add a [snowflake] table");
+    }
+    if (table.has("matillion_jobs") && lacks("matillion") && lacks("matillion_etl")) {
+      table.problem("matillion_jobs", "needs an account; add [matillion] or [matillion_etl]");
+    }
+  });
+  root.named_tables("runner", [&](Table& table) {
+    names.claim(table, "runner");
+    settings.runners.push_back(read_runner(table));
+    if (table.has("matillion_agent") && lacks("matillion")) {
+      table.problem("matillion_agent", "needs an account; add a [matillion] table");
+    }
+  });
+  root.named_tables("budget", [&](Table& table) {
+    settings.budgets.push_back(read_budget(table, settings.warehouses));
+  });
+}
+
+void read_config(Table& root, Config& config) {
+  config.daemon.state_directory = default_state_directory();
+  config.daemon.store_file = config.daemon.state_directory / "state.db";
+  root.table("daemon", [&](Table& table) { read_daemon(table, config); });
+  root.table("rates", [&](Table& table) { config.settings.rates = read_rates(table); });
+  read_accounts(root, config);
+  read_targets(root, config);
+  root.named_tables("token",
+                    [&](Table& table) { config.tokens.push_back(read_token(table, config)); });
+  root.named_tables("webhook",
+                    [&](Table& table) { config.webhooks.push_back(read_webhook(table)); });
+  root.forbid("dry_run", "belongs under [daemon]; move it there");
+}
+
+// The parser's message can quote a value, which may be a secret that was pasted in.
+std::string syntax_problem(std::string_view text, const toml::parse_error& error) {
+  if (text.find('\0') != std::string_view::npos) return "is not UTF-8 text; save it as UTF-8";
+  for (std::size_t line = 1; line < error.source().begin.line; ++line) {
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  }
+  const std::string_view line = text.substr(0, text.find('\n'));
+  const std::size_t equals = line.find('=');
+  const std::string key(trim(line.substr(0, equals)).substr(0, 80));
+  std::string_view reason = error.description();
+  if (equals == std::string_view::npos) {
+    return fmt::format("not valid TOML ({}); write [table] or key = value", reason);
+  }
+  if (reason.find("redefine") != std::string_view::npos) {
+    return key + ": is given twice; remove one";
+  }
+  if (reason.find("utf-8") != std::string_view::npos) return "is not UTF-8 text; save it as UTF-8";
+  return key +
+         R"(: is not valid TOML; text, sizes, times and durations need straight quotes, as in "5m")";
+}
+
+}  // namespace
+}  // namespace config
+
+Outcome<Config, ConfigError> parse_config(std::string_view text, const std::filesystem::path& file,
+                                          Secrets secrets) {
+  config::Source source{file, secrets};
+  Config loaded{.file = std::filesystem::absolute(file)};
+  try {
+    config::Table::read_root(toml::parse(text), source,
+                             [&](config::Table& root) { config::read_config(root, loaded); });
+  } catch (const toml::parse_error& error) {
+    source.problems.push_back({error.source().begin.line, config::syntax_problem(text, error)});
+  }
+  if (!source.problems.empty()) return source.error();
+  return loaded;
+}
+
+Outcome<Config, ConfigError> load_config(const std::filesystem::path& file, Secrets secrets) {
+  const auto text = config::read_file(file);
+  if (text) return parse_config(*text, file, secrets);
+  return ConfigError{fmt::format(
+      "{}: cannot be read ({}); name a config file with -c, or write one with `breakeven init`",
+      file.string(), text.error().message)};
+}
+
+std::vector<std::string> keys_needing_restart(const Config& running, const Config& loaded) {
+  std::vector<std::string> keys;
+  const auto compare = [&](std::string_view key, auto... fields) {
+    if (((running.daemon.*fields != loaded.daemon.*fields) || ...)) keys.emplace_back(key);
+  };
+  compare("daemon.listen", &DaemonConfig::listen_host, &DaemonConfig::listen_port);
+  compare("daemon.tls_cert_file", &DaemonConfig::tls_cert_file);
+  compare("daemon.tls_key_file", &DaemonConfig::tls_key_file);
+  compare("daemon.state_directory", &DaemonConfig::state_directory);
+  compare("daemon.store", &DaemonConfig::store_file, &DaemonConfig::store_url,
+          &DaemonConfig::store_password);
+  // A dry run has a store of its own.
+  if (running.settings.dry_run != loaded.settings.dry_run) keys.emplace_back("daemon.dry_run");
+  return keys;
+}
+
+}  // namespace breakeven

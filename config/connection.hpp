@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "config/config.hpp"
+
+namespace breakeven::config {
+
+// What the official Snowflake tools know of a connection; of their default one if `name` is empty.
+// It may lack a key or a token, because those tools can also sign in by password or browser.
+Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::string& name);
+
+bool is_account_identifier(const std::string& text);
+
+}  // namespace breakeven::config

@@ -1,0 +1,96 @@
+#include "config/secrets.hpp"
+
+#include <fmt/format.h>
+
+#include "config/files.hpp"
+#include "controllers/text.hpp"
+
+namespace breakeven::config {
+namespace {
+
+// Outside the service, as in `check`, look where LoadCredential=NAME looks.
+std::filesystem::path credentials_directory() {
+  const std::string given = environment("CREDENTIALS_DIRECTORY");
+  return given.empty() ? "/etc/credstore" : given;
+}
+
+std::optional<std::string> path_in(Table& table, const std::string& key) {
+  if (key.ends_with("file")) return table.path(key);
+  const auto name = table.text(key);
+  if (!name) return std::nullopt;
+  if (name->find('/') == std::string::npos) return credentials_directory() / *name;
+  table.problem(key, "must be a credential's name, not a path; for a path use the _file key");
+  return std::nullopt;
+}
+
+std::optional<std::string> contents_of(Table& table, const std::string& key,
+                                       const std::string& path) {
+  auto text = read_file(path);
+  if (text) return std::move(*text);
+  const std::string fix =
+      key.ends_with("file")
+          ? "check the path and its permissions; relative paths start from " +
+                table.source().directory().string()
+          : "add a LoadCredential= line for it to the service; it was sought in " +
+                credentials_directory().string();
+  table.problem(key, fmt::format("cannot be read ({}); {}", text.error().message, fix));
+  return std::nullopt;
+}
+
+}  // namespace
+
+SecretKeys::SecretKeys(Table& table, std::string_view stem)
+    : table_(table), prefix_(stem.empty() ? "" : std::string(stem) + "_") {
+  for (const char* way : {"file", "credential", "env"}) {
+    const std::string key = prefix_ + way;
+    if (!table.text(key)) continue;
+    if (!key_.empty()) table.problem(key, fmt::format("{} is given too; keep one of them", key_));
+    key_ = key;
+  }
+  const std::string fix = fmt::format(
+      "a secret does not belong in this file; use {0}file, {0}credential or {0}env", prefix_);
+  table.forbid(stem.empty() ? "token" : stem, fix);
+}
+
+void SecretKeys::require(std::string_view example_file) const {
+  if (!key_.empty()) return;
+  table_.require(prefix_ + "file",
+                 fmt::format("\"{1}\", or {0}credential or {0}env", prefix_, example_file));
+}
+
+Secret SecretKeys::read() const {
+  if (key_.empty() || table_.source().secrets == Secrets::skip) return {};
+  std::optional<std::string> text;
+  if (key_.ends_with("env")) {
+    text = environment(*table_.text(key_));
+  } else if (const auto path = path_in(table_, key_)) {
+    text = contents_of(table_, key_, *path);
+  }
+  if (!text) return {};
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  if (text->starts_with(byte_order_mark)) text->erase(0, byte_order_mark.size());
+  if (!trim(*text).empty()) return Secret(std::string(trim(*text)));
+  table_.problem(key_, key_.ends_with("env") ? "names a variable that is not set; export it"
+                                             : "names an empty file; put the secret in it");
+  return {};
+}
+
+SecretSource SecretKeys::source() const {
+  Secret value = read();
+  if (value.empty() || key_.ends_with("env")) return {.value = std::move(value)};
+  return {.file = *path_in(table_, key_)};
+}
+
+std::string read_file_path(Table& table, const std::string& stem) {
+  std::string found;
+  for (const std::string& key : {stem + "_file", stem + "_credential"}) {
+    const auto path = path_in(table, key);
+    if (!path) continue;
+    if (!found.empty()) table.problem(key, stem + "_file is given too; keep one of them");
+    if (table.source().secrets == Secrets::read) contents_of(table, key, *path);
+    found = *path;
+  }
+  return found;
+}
+
+}  // namespace breakeven::config

@@ -1,0 +1,288 @@
+#include "config/table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+#include <numeric>
+
+#include "controllers/text.hpp"
+
+namespace breakeven::config {
+namespace {
+
+constexpr std::size_t most_problems_shown = 20;
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+bool is_bare_key(std::string_view key) {
+  return !key.empty() && std::ranges::all_of(key, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-';
+  });
+}
+
+}  // namespace
+
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  const std::string lower = to_lower(word.substr(0, 255));
+  return std::ranges::min(candidates, {}, [&](const std::string& candidate) {
+    const std::string other = to_lower(candidate);
+    // "max" is nearer to "max_size" than to "idle", though it takes more edits.
+    const bool part = other.find(lower) != std::string::npos;
+    const std::size_t edits = edit_distance(lower, other);
+    return std::pair(part ? std::min<std::size_t>(edits, 2) : edits, edits);
+  });
+}
+
+std::filesystem::path Source::directory() const {
+  return std::filesystem::absolute(file).parent_path().lexically_normal();
+}
+
+ConfigError Source::error() const {
+  std::vector<Problem> sorted = problems;
+  std::ranges::stable_sort(sorted, {}, &Problem::line);
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < std::min(sorted.size(), most_problems_shown); ++i) {
+    lines.push_back(fmt::format("{}:{}: {}", file.string(), sorted[i].line, sorted[i].text));
+  }
+  if (sorted.size() > lines.size()) {
+    lines.push_back(fmt::format("and {} more", sorted.size() - lines.size()));
+  }
+  return {fmt::format("{}", fmt::join(lines, "\n"))};
+}
+
+Table::Table(const toml::table& table, std::string name, std::string path, Source& source)
+    : table_(table), name_(std::move(name)), path_(std::move(path)), source_(source) {}
+
+void Table::read_root(const toml::table& root, Source& source, const Reader& reader) {
+  Table table(root, "", "", source);
+  reader(table);
+  table.report_unknown_keys();
+}
+
+std::optional<std::string> Table::text(std::string_view key) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  auto value = node->value_exact<std::string>();
+  if (!value) {
+    problem(key, "must be text; put the value in double quotes");
+  } else if (trim(*value).empty()) {
+    problem(key, "is empty; give a value or remove the key");
+  } else if (value->find('\0') != std::string::npos) {
+    problem(key, "holds a NUL character; remove it");
+  } else {
+    return value;
+  }
+  return std::nullopt;
+}
+
+std::string Table::required_text(std::string_view key, std::string_view example) {
+  require(key, fmt::format("{:?}", example));
+  return text(key).value_or("");
+}
+
+std::optional<std::vector<std::string>> Table::texts(std::string_view key) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  const toml::array* items = node->as_array();
+  if (items != nullptr && items->empty()) {
+    problem(key, "is empty; list at least one value or remove the key");
+    return std::nullopt;
+  }
+  if (items == nullptr || !items->is_homogeneous<std::string>()) {
+    problem(key, fmt::format(R"(must be a list of text; write {} = ["...", "..."])", key));
+    return std::nullopt;
+  }
+  std::vector<std::string> values;
+  for (const toml::node& item : *items) values.push_back(item.as_string()->get());
+  return values;
+}
+
+std::optional<bool> Table::flag(std::string_view key) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  if (!node->is_boolean()) problem(key, "must be true or false, with no quotes");
+  return node->value_exact<bool>();
+}
+
+std::optional<int> Table::integer(std::string_view key, CountRange allowed) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  const auto value = node->is_number() ? node->value<int>() : std::nullopt;
+  if (value && allowed.contains(*value)) return value;
+  problem(key, fmt::format("must be a whole number from {} to {}{}", allowed.min, allowed.max,
+                           node->is_string() ? ", with no quotes" : ""));
+  return std::nullopt;
+}
+
+std::optional<double> Table::number(std::string_view key, Range<double> allowed) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  const auto value = node->value<double>();
+  if (value && allowed.contains(*value)) return value;
+  problem(key, fmt::format("must be a number from {} to {}{}", allowed.min, allowed.max,
+                           node->is_string() ? ", with no quotes" : ""));
+  return std::nullopt;
+}
+
+std::optional<Duration> Table::duration(std::string_view key, Range<Duration> allowed) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  const auto value = parse_duration(node->value_or(std::string_view{}));
+  if (!value) {
+    problem(key, R"(must be a duration with its unit, in quotes; write "90s", "5m" or "2h30m")");
+  } else if (!allowed.contains(*value)) {
+    problem(key, fmt::format("must be from {} to {}", format_duration(allowed.min),
+                             format_duration(allowed.max)));
+  } else {
+    return value;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::chrono::minutes> Table::time_of_day(std::string_view key) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  if (const auto time = node->value_exact<toml::time>(); time && time->second == 0) {
+    return std::chrono::hours{time->hour} + std::chrono::minutes{time->minute};
+  }
+  const std::string text(trim(node->value_or(std::string_view{})));
+  if (text == "24:00") return 24h;
+  std::tm parts{};
+  const char* rest = strptime(text.c_str(), "%H:%M", &parts);
+  if (rest != nullptr && (*rest == '\0' || std::string_view(rest) == ":00")) {
+    return std::chrono::hours{parts.tm_hour} + std::chrono::minutes{parts.tm_min};
+  }
+  problem(key, R"(must be a time on the 24-hour clock; write "06:00" or "18:30")");
+  return std::nullopt;
+}
+
+std::optional<Size> Table::size(std::string_view key) {
+  const auto spelling = text(key);
+  if (!spelling) return std::nullopt;
+  const auto value = parse_size(*spelling);
+  if (!value) {
+    problem(key, "is not a size; use X-Small, Small, Medium, Large, X-Large, or 2X- to 6X-Large");
+  }
+  return value;
+}
+
+std::optional<std::string> Table::path(std::string_view key) {
+  const auto value = text(key);
+  if (!value) return std::nullopt;
+  if (value->starts_with('~')) {
+    problem(key, "starts with ~, which only a shell expands; write the whole path");
+    return std::nullopt;
+  }
+  return (source_.directory() / *value).lexically_normal().string();
+}
+
+std::optional<std::size_t> Table::index_among(std::string_view key,
+                                              const std::vector<std::string>& names) {
+  const auto value = text(key);
+  if (!value) return std::nullopt;
+  const auto found = std::ranges::find(names, to_lower(trim(*value)));
+  if (found != names.end()) return found - names.begin();
+  problem(key, fmt::format("must be one of \"{}\"", fmt::join(names, "\", \"")));
+  return std::nullopt;
+}
+
+void Table::table(std::string_view key, const Reader& reader) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  if (node->is_table()) return enter(*node->as_table(), key, reader);
+  problem(key, fmt::format("must be a table; write [{}] with its keys below", path_to(key)));
+}
+
+void Table::named_tables(std::string_view key, const Reader& reader) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  const std::string fix =
+      fmt::format("each {0} needs a table with its name; write [{0}.NAME]", key);
+  if (!node->is_table()) return problem(key, fix);
+  Table group(*node->as_table(), std::string(key), path_to(key), source_);
+  for (const std::string& name : group.keys()) {
+    const toml::table* child = group.table_[name].as_table();
+    if (child == nullptr) {
+      group.problem(name, fix);
+    } else if (trim(name).empty() || name.size() > 255 ||
+               std::ranges::any_of(name, [](unsigned char c) { return std::iscntrl(c) != 0; })) {
+      group.problem(name, "a name must be 1 to 255 bytes, with no control characters");
+    } else {
+      group.enter(*child, name, reader);
+    }
+  }
+}
+
+void Table::table_list(std::string_view key, const Reader& reader) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return;
+  const toml::array* items = node->as_array();
+  if (items == nullptr || !(items->empty() || items->is_array_of_tables())) {
+    return problem(key, fmt::format("needs double brackets; write [[{}]]", path_to(key)));
+  }
+  for (const toml::node& item : *items) enter(*item.as_table(), key, reader);
+}
+
+std::vector<std::string> Table::keys() const {
+  std::vector<std::pair<toml::source_position, std::string>> placed;
+  for (const auto& [key, node] : table_) placed.emplace_back(key.source().begin, key.str());
+  std::ranges::stable_sort(placed, [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<std::string> names;
+  names.reserve(placed.size());
+  for (auto& [position, name] : placed) names.push_back(std::move(name));
+  return names;
+}
+
+void Table::require(std::string_view key, std::string_view example) {
+  if (!has(key)) problem(key, fmt::format("is missing; add {} = {}", key, example));
+}
+
+void Table::problem(std::string_view key, const std::string& text) {
+  const toml::node* node = key.empty() ? nullptr : table_.get(key);
+  const std::size_t line = (node != nullptr ? node->source() : table_.source()).begin.line;
+  source_.problems.push_back({std::max<std::size_t>(line, 1), path_to(key) + ": " + text});
+}
+
+void Table::forbid(std::string_view key, const std::string& text) {
+  if (!has(key)) return;
+  known_.emplace_back(key);
+  problem(key, text);
+}
+
+const toml::node* Table::find(std::string_view key) {
+  known_.emplace_back(key);
+  return table_.get(key);
+}
+
+void Table::enter(const toml::table& child, std::string_view key, const Reader& reader) {
+  Table table(child, std::string(key), path_to(key), source_);
+  reader(table);
+  table.report_unknown_keys();
+}
+
+void Table::report_unknown_keys() {
+  for (const std::string& key : keys()) {
+    if (std::ranges::find(known_, key) != known_.end()) continue;
+    problem(key, fmt::format("unknown key; the nearest valid one is {}", nearest(key, known_)));
+  }
+}
+
+std::string Table::path_to(std::string_view key) const {
+  if (key.empty()) return path_;
+  const std::string part = is_bare_key(key) ? std::string(key) : fmt::format("{:?}", key);
+  return path_.empty() ? part : path_ + "." + part;
+}
+
+}  // namespace breakeven::config

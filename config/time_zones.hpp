@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "controllers/schedule.hpp"
+
+namespace breakeven {
+
+// The shifts of an IANA zone, such as "Europe/London", from 2000 to 2100. Null if there is none.
+std::shared_ptr<const TimeZone> load_time_zone(const std::string& name);
+
+}  // namespace breakeven
