@@ -313,8 +313,15 @@ Outcome<std::unique_ptr<Server>, std::string> Server::start(ServerOptions option
     const auto ipv4 = std::find_if(found.begin(), found.end(), [](const auto& entry) {
       return entry.endpoint().address().is_v4();
     });
-    state->acceptor =
-        Tcp::acceptor(state->io, (ipv4 == found.end() ? found.begin() : ipv4)->endpoint());
+    const Tcp::endpoint endpoint = (ipv4 == found.end() ? found.begin() : ipv4)->endpoint();
+    state->acceptor.open(endpoint.protocol());
+    state->acceptor.set_option(Tcp::acceptor::reuse_address(true));
+    if (options.loopback_only &&
+        setsockopt(state->acceptor.native_handle(), SOL_SOCKET, SO_BINDTODEVICE, "lo", 3) != 0) {
+      throw boost::system::system_error(errno, boost::system::system_category());
+    }
+    state->acceptor.bind(endpoint);
+    state->acceptor.listen();
   } catch (const boost::system::system_error& error) {
     return "cannot listen on " + options.host + ":" + port + ": " + error.code().message();
   }

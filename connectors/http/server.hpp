@@ -65,6 +65,8 @@ struct TlsFiles {
 struct ServerOptions {
   std::string host = "127.0.0.1";  // An address or a name.
   int port = 0;                    // 0 takes a free one.
+  // With host "0.0.0.0": every address in 127.0.0.0/8, and no other interface.
+  bool loopback_only = false;
   std::optional<TlsFiles> tls;
   ServerLimits limits;
   HeaderList headers;  // Added to each response that lacks them.

@@ -1,0 +1,172 @@
+#include "connectors/mock/matillion.hpp"
+
+#include <algorithm>
+#include <boost/json/array.hpp>
+
+#include "connectors/mock/keys.hpp"
+
+namespace breakeven::mock {
+namespace {
+
+constexpr std::string_view access_token = "mock-access-token";
+constexpr std::string_view project = "mock-project";
+
+Response matillion_error(int status, std::string_view title) {
+  return json_response({{"type", "about:blank"}, {"title", title}, {"status", status}}, status);
+}
+
+Response grant_token(const Credentials& credentials, const Call& call) {
+  if (call.parameter("grant_type") != "client_credentials" ||
+      call.parameter("client_id") != credentials.matillion_id ||
+      call.parameter("client_secret") != credentials.matillion_secret ||
+      call.trouble == Trouble::Kind::unauthorized) {
+    return json_response(json::object{{"error", "access_denied"}}, 401);
+  }
+  return json_response(
+      {{"access_token", access_token}, {"token_type", "Bearer"}, {"expires_in", 1'800}});
+}
+
+json::array slice(const json::array& rows, std::size_t first, std::size_t count) {
+  json::array part(rows.begin() + std::min(first, rows.size()),
+                   rows.begin() + std::min(first + count, rows.size()));
+  return part;
+}
+
+Response numbered_page(const Call& call, const json::array& rows) {
+  const auto page = static_cast<std::size_t>(call.number("page", 0));
+  const auto size = static_cast<std::size_t>(std::clamp(call.number("size", 25), 1, 100));
+  return json_response({{"page", page},
+                        {"size", size},
+                        {"total", rows.size()},
+                        {"results", slice(rows, page * size, size)}});
+}
+
+json::object agent_of(Site& site, const Fleet& fleet) {
+  const sim::Runner& runner = site.world.runner(fleet.name);
+  const char* paused = runner.busy() > 0 ? "pausing" : "paused";
+  return {{"agentId", fleet.address.matillion_agent},
+          {"name", fleet.name},
+          {"agentStatus", runner.paused() ? paused : "running"},
+          {"connected", true}};
+}
+
+Response serve_agent(Site& site, const Call& call) {
+  const auto fleet = std::ranges::find_if(site.fleets, [&](const Fleet& one) {
+    return one.address.matillion_agent == call.segments[3];
+  });
+  if (fleet == site.fleets.end()) return matillion_error(404, "Agent not found");
+  if (call.request.method == "GET") return json_response(agent_of(site, *fleet));
+  const std::string command = text_in(call.body, "command");
+  if (command != "PAUSE" && command != "RESUME") return matillion_error(400, "Unknown command");
+  site.note_write(fleet->name, command);
+  site.world.runner(fleet->name).set_paused(command == "PAUSE");
+  return {202};
+}
+
+Response list_executions(Site& site, const Call& call) {
+  json::array rows;
+  const auto add = [&](const std::string& id, const std::string& name, const std::string& where) {
+    rows.push_back(json::object{{"pipelineExecutionId", id},
+                                {"projectId", project},
+                                {"environmentName", where},
+                                {"pipelineName", name},
+                                {"status", "RUNNING"},
+                                {"trigger", "SCHEDULE"},
+                                {"startedAt", format_time(site.world.now())}});
+  };
+  for (const ActiveJob& job : site.world.active_jobs) add(job.id, job.name, "jobs");
+  for (const Fleet& fleet : site.fleets) {
+    const int running = site.world.runner(fleet.name).executions();
+    for (int i = 0; i < running; ++i) add(fleet.name + "-" + std::to_string(i), "load", fleet.name);
+  }
+  const auto first = static_cast<std::size_t>(call.number("paginationToken", 0));
+  const auto limit = static_cast<std::size_t>(std::clamp(call.number("limit", 25), 1, 100));
+  json::object reply{{"results", slice(rows, first, limit)}};
+  if (first + limit < rows.size()) reply["more"] = std::to_string(first + limit);
+  return json_response(reply);
+}
+
+// One page of what `add` lists for each runner that has an agent.
+Response page_of_agents(Site& site, const Call& call,
+                        const std::function<void(json::array&, const Fleet&)>& add) {
+  json::array rows;
+  for (const Fleet& fleet : site.fleets) {
+    if (!fleet.address.matillion_agent.empty()) add(rows, fleet);
+  }
+  return numbered_page(call, rows);
+}
+
+Response serve_public_api(Site& site, const Call& call) {
+  if (call.is("GET", {"dpc", "v1", "agents", "*"}) ||
+      call.is("POST", {"dpc", "v1", "agents", "*", "commands"})) {
+    return serve_agent(site, call);
+  }
+  if (call.is("GET", {"dpc", "v1", "pipeline-executions"})) return list_executions(site, call);
+  if (call.is("GET", {"dpc", "v1", "projects"})) {
+    return numbered_page(call, json::array(1, json::object{{"id", project}, {"name", "Mock"}}));
+  }
+  if (call.is("GET", {"dpc", "v1", "agents"})) {
+    return page_of_agents(site, call, [&](json::array& rows, const Fleet& fleet) {
+      rows.push_back(agent_of(site, fleet));
+    });
+  }
+  if (call.is("GET", {"dpc", "v1", "projects", project, "environments"})) {
+    return page_of_agents(site, call, [](json::array& rows, const Fleet& fleet) {
+      rows.push_back(
+          json::object{{"name", fleet.name}, {"defaultAgentId", fleet.address.matillion_agent}});
+    });
+  }
+  if (call.is("GET", {"dpc", "v1", "projects", project, "schedules"})) {
+    return page_of_agents(site, call, [&](json::array& rows, const Fleet& fleet) {
+      for (const PipelineRun& run : site.world.runner(fleet.name).pipeline_runs()) {
+        rows.push_back(json::object{{"scheduleId", fleet.name + "-" + run.pipeline},
+                                    {"pipelineName", run.pipeline},
+                                    {"environmentName", fleet.name},
+                                    {"scheduleEnabled", true},
+                                    {"nextRunAt", format_time(run.due)}});
+      }
+    });
+  }
+  return matillion_error(404, "Not Found");
+}
+
+Response serve_classic(const Site& site, const Call& call) {
+  const Credentials& login = site.options.credentials;
+  if (call.request.header("authorization") !=
+          "Basic " + to_base64(login.classic_user + ":" + login.classic_password) ||
+      call.trouble == Trouble::Kind::unauthorized) {
+    return json_response({{"success", false}, {"msg", "Unauthorized"}, {"id", -1}}, 401);
+  }
+  if (!call.path.ends_with("/task/running")) return json_response(json::array(1, "Mock"));
+  json::array tasks;
+  for (const ActiveJob& job : site.world.active_jobs) {
+    tasks.push_back(json::object{{"id", std::hash<std::string>{}(job.id) % 1'000'000'000},
+                                 {"jobName", job.name},
+                                 {"state", "RUNNING"}});
+  }
+  return json_response(tasks);
+}
+
+}  // namespace
+
+Response MatillionApi::serve(Site& site, const Call& call) {
+  if (call.path.starts_with("/rest/")) return serve_classic(site, call);
+  if (call.path.starts_with("/oauth/")) return grant_token(site.options.credentials, call);
+  if (call.bearer() != access_token || call.trouble == Trouble::Kind::unauthorized) {
+    return matillion_error(401, "Unauthorized");
+  }
+  const auto wait = call.trouble == Trouble::Kind::throttled ? 1s : rate_limit(site.world.now());
+  if (!wait) return serve_public_api(site, call);
+  Response refusal = matillion_error(429, "Too Many Requests");
+  refusal.headers.emplace_back("Retry-After", std::to_string((*wait + 999ms) / 1s));
+  return refusal;
+}
+
+std::optional<Duration> MatillionApi::rate_limit(WallTime now) {
+  while (!last_minute_.empty() && last_minute_.front() + 1min <= now) last_minute_.pop_front();
+  if (last_minute_.size() == 60) return last_minute_.front() + 1min - now;
+  last_minute_.push_back(now);
+  return std::nullopt;
+}
+
+}  // namespace breakeven::mock

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <boost/json/array.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/mock/site.hpp"
+#include "connectors/mock/sql_tokens.hpp"
+
+// The statements that the mock understands. Each throws SqlError as Snowflake would.
+
+namespace breakeven::mock {
+
+struct ResultSet {
+  struct Column {
+    std::string name;
+    std::string_view type = "text";
+  };
+  std::vector<Column> columns;
+  std::vector<json::array> rows;  // Each cell is a string or null.
+  bool used_warehouse = false;
+};
+
+// `warehouse` is the session's, and may be empty.
+ResultSet run_statement(Site& site, const std::string& sql, const std::string& warehouse);
+
+// These take the statement after its first word.
+ResultSet run_show(Site& site, SqlCursor sql);
+ResultSet run_select(Site& site, SqlCursor sql, const std::string& warehouse);
+
+sim::Warehouse& visible_warehouse(Site& site, const std::string& name);
+SqlError missing_object(const std::string& kind, const std::string& name);
+SqlError sql_error_of(const Failure& failure);
+std::string timestamp_cell(WallTime time);
+inline std::string seconds_cell(Duration span) { return std::to_string(span / 1s); }
+
+}  // namespace breakeven::mock
