@@ -18,7 +18,6 @@ void add_traffic(sim::Warehouse& warehouse, std::string_view job, const sim::Tra
 
 // Two long jobs, one of which spills at the resting size, and one too short to repay an upsize.
 void add_transforms(sim::World& world, const sim::Desk& desk) {
-  world.add_warehouse({.name = "TRANSFORM_WH", .size = Size::medium});
   const auto add = [&](const char* name, Duration first, Duration period, sim::Work work) {
     work.size = Size::medium;
     const sim::Job job{.target = "TRANSFORM_WH",
@@ -66,9 +65,13 @@ void add_pipelines(sim::Runner& runner) {
 
 }  // namespace
 
-void add_example_account(Cloud& cloud, sim::Desk desk) {
+void add_example_jobs(Cloud& cloud, sim::Desk desk) {
+  add_transforms(*cloud.world(), desk ? cloud.guard(std::move(desk)) : sim::Desk{});
+}
+
+void add_example_account(Cloud& cloud) {
   const Cloud::HeldWorld world = cloud.world();
-  add_transforms(*world, desk ? cloud.guard(std::move(desk)) : sim::Desk{});
+  world->add_warehouse({.name = "TRANSFORM_WH", .size = Size::medium});
   add_dashboards(*world);
   add_idlers(*world);
   cloud.add_runner({.name = "etl"});

@@ -12,9 +12,12 @@ namespace breakeven::mock {
 // At this speed, the first 30 s show every kind of decision.
 inline constexpr double demo_speed = 150;
 
-// Adds four warehouses and a runner, with load that starts now and never ends. Its jobs take their
-// leases at `desk`, which may reply from any thread; with none, they run unannounced.
-void add_example_account(Cloud& cloud, sim::Desk desk = {});
+// Adds four warehouses and a runner, with load that starts now and never ends.
+void add_example_account(Cloud& cloud);
+
+// Adds its recurring jobs. They take their leases at `desk`, which must not block and may reply
+// from any thread; with none, they run unannounced.
+void add_example_jobs(Cloud& cloud, sim::Desk desk = {});
 
 // A config for it, with no [daemon] table. It writes the secrets that it names into `folder`.
 // AWS needs cloud.environment() as well.

@@ -194,6 +194,7 @@ std::unique_ptr<mock::Cloud> serve_example(const Arguments& arguments, std::opti
       mock::Options{.port = port.value_or(usual_mock_port),
                     .credentials = {.public_key = *mock::public_key_of(key)}});
   mock::add_example_account(*cloud);
+  mock::add_example_jobs(*cloud);
 
   fs::create_directories(folder);
   const mock::Credentials& own = cloud->credentials();
