@@ -5,6 +5,7 @@
 #include "controllers/engine/reasons.hpp"
 #include "controllers/outcome.hpp"
 #include "controllers/text.hpp"
+#include "controllers/warehouse/reasons.hpp"
 
 namespace breakeven {
 namespace {
@@ -19,7 +20,7 @@ std::string format_amount(double value) {
 const std::vector<const Reason*>& all_reasons() {
   static const std::vector<const Reason*> reasons = [] {
     std::vector<const Reason*> all;
-    for (const auto& group : {reason::common()}) {
+    for (const auto& group : {reason::common(), reason::for_warehouses()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

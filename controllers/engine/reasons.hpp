@@ -10,6 +10,9 @@ inline constexpr Reason reading_stale{"reading_stale", Tone::alert,
                                       "no usable reading for {age}, so capacity holds: {problem}"};
 inline constexpr Reason write_failed{"write_failed", Tone::alert,
                                      "a change failed: {problem}; trying again in {retry}"};
+inline constexpr Reason monitor_blocked{
+    "monitor_blocked", Tone::alert,
+    "blocked by its resource monitor: {problem}; trying again in {retry}"};
 inline constexpr Reason write_retried{
     "write_retried", Tone::change,
     "a change was not confirmed: {problem}; looking again in {retry}"};
@@ -45,10 +48,10 @@ inline constexpr Reason store_failed{
     "the store cannot be written, so capacity holds and requests are refused"};
 
 inline std::vector<const Reason*> common() {
-  return {&starting,       &reading_stale,    &write_failed,     &write_retried, &overridden,
-          &override_set,   &override_cleared, &override_expired, &frozen,        &lease_released,
-          &lease_expired,  &lease_too_long,   &lease_not_ready,  &lease_resumed, &target_leaving,
-          &target_removed, &store_failed};
+  return {&starting,       &reading_stale,  &write_failed,     &monitor_blocked,  &write_retried,
+          &overridden,     &override_set,   &override_cleared, &override_expired, &frozen,
+          &lease_released, &lease_expired,  &lease_too_long,   &lease_not_ready,  &lease_resumed,
+          &target_leaving, &target_removed, &store_failed};
 }
 
 }  // namespace breakeven::reason

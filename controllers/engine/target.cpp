@@ -173,10 +173,12 @@ void Target::note(Turn& turn, const Why& why) const {
 }
 
 void Target::hold(Turn& turn, Why why) {
-  if (why.reason != standing_.reason) {
-    standing_since_ = turn.now.wall;
-    note(turn, why);
-  }
+  if (why.reason != standing_.reason) note(turn, why);
+  stand(turn, std::move(why));
+}
+
+void Target::stand(Turn& turn, Why why) {
+  if (why.reason != standing_.reason) standing_since_ = turn.now.wall;
   standing_ = std::move(why);
 }
 
@@ -217,6 +219,7 @@ void Target::settle_write(Turn& turn, const Answer& answer) {
   const bool alarming = is_lasting(failure->fault) || backoff_.failures() >= 3;
   Why why{alarming ? &reason::write_failed : &reason::write_retried,
           {{"problem", failure->message}, {"retry", wait}}};
+  if (failure->fault == Fault::blocked_by_monitor) why.reason = &reason::monitor_blocked;
   if (!write_trouble_ || turn.now.steady >= trouble_until_) note(turn, why);
   if (!alarming) return;
   write_trouble_ = std::move(why);

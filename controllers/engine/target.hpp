@@ -90,12 +90,18 @@ class Target {
   void note(Turn& turn, const Why& why) const;
   // Sets the standing reason, and journals it if its code has changed.
   void hold(Turn& turn, Why why);
+  // Sets the standing reason to one that is journalled already, or needs no entry.
+  void stand(Turn& turn, Why why);
   void read(Turn& turn, Action action) const;
   // Once sent or printed, `why` is journalled and stands; give none for a write that needs no
   // entry. Whatever is saved in the same turn is stored before the write leaves.
   Admission write(Turn& turn, Action action, Authority authority, Why why);
 
   [[nodiscard]] bool writing() const { return writing_; }
+  // True while writes back off after failures that have been reported.
+  [[nodiscard]] bool write_blocked(Now now) const {
+    return write_trouble_ && now.steady < backoff_.until();
+  }
   // A reading asked for before this time may not show our last write.
   [[nodiscard]] SteadyTime settled_at() const { return settled_at_; }
 
@@ -103,6 +109,8 @@ class Target {
   void save_lease(Turn& turn, const Lease& lease);
   // Answers its caller with `lease.why`, which must be set, and starts its TTL.
   void grant(Turn& turn, Lease& lease, bool ready);
+  // Grants it as not ready, giving the standing reason as the cause.
+  void give_up(Turn& turn, Lease& lease);
   void end_lease(Turn& turn, Lease& lease, bool succeeded);
 
  private:

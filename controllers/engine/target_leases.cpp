@@ -33,6 +33,15 @@ void Target::grant(Turn& turn, Lease& lease, bool ready) {
   }
 }
 
+void Target::give_up(Turn& turn, Lease& lease) {
+  const Why& cause = write_blocked(turn.now) ? *write_trouble_ : standing_;
+  lease.why = {
+      &reason::lease_not_ready,
+      {{"job", lease.terms.job}, {"problem", sentence_of(decision(turn.now.wall, cause))}}};
+  note(turn, lease.why);
+  grant(turn, lease, false);
+}
+
 void Target::renew(Turn& turn, Lease& lease, RequestId request, std::optional<Duration> ttl) {
   // A restart gives every lease a full TTL, so only a new TTL needs storing.
   if (ttl && ttl != lease.terms.ttl) {
@@ -98,14 +107,7 @@ SteadyTime Target::expire_leases(Turn& turn) {
       note(turn, {&reason::lease_expired, {{"job", lease.terms.job}, {"ttl", lease.terms.ttl}}});
       end_lease(turn, lease, false);
     } else {
-      if (!lease.granted && now >= lease.asked + lease_answer_limit) {
-        const Why& cause = write_trouble_ ? *write_trouble_ : standing_;
-        lease.why = {
-            &reason::lease_not_ready,
-            {{"job", lease.terms.job}, {"problem", sentence_of(decision(turn.now.wall, cause))}}};
-        note(turn, lease.why);
-        grant(turn, lease, false);
-      }
+      if (!lease.granted && now >= lease.asked + lease_answer_limit) give_up(turn, lease);
       wake =
           std::min({wake, limit, lease.granted ? lease.expires : lease.asked + lease_answer_limit});
     }

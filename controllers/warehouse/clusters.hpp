@@ -1,0 +1,34 @@
+#pragma once
+
+#include "controllers/warehouse/sight.hpp"
+
+namespace breakeven {
+
+// Keeps as many clusters running as the queue pays for: one more once the waiting has cost more
+// than a cluster, and one fewer once the last has long cost more than the waiting that it prevents.
+// It moves the minimum and leaves the maximum open, so Snowflake can still grow without the daemon.
+class ClusterPolicy {
+ public:
+  void observe(const Sight& sight, Duration elapsed, const Terms& terms);
+  // Takes over a minimum that we set before a restart.
+  void adopt(int minimum) { minimum_ = minimum; }
+
+  [[nodiscard]] int minimum() const { return minimum_; }
+  // No reason is given until it has moved.
+  [[nodiscard]] const Why& why_minimum() const { return why_; }
+  [[nodiscard]] ScalingPolicy policy(Size size, const Terms& terms) const;
+  [[nodiscard]] Why why_policy(Size size, const Terms& terms) const;
+
+ private:
+  void move_to(int minimum, Why why);
+
+  int minimum_ = 1;
+  Why why_;
+  Credits waited_;  // Beyond what another cluster would have cost.
+  Credits wasted_;  // On the last cluster, beyond the waiting that it prevented.
+  double usual_load_ = 0;
+  SteadyTime now_;
+  SteadyTime surging_until_ = long_ago;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "controllers/break_even.hpp"
+
+namespace breakeven {
+
+// A run that succeeded, alone and at one size.
+struct Run {
+  Size size = Size::xsmall;
+  Duration runtime{};
+  WallTime ended;
+  bool spilled = false;
+
+  static void fields(auto& self, auto& field) {
+    field("size", self.size);
+    field("runtime", self.runtime);
+    field("ended", self.ended);
+    field("spilled", self.spilled);
+  }
+};
+
+// What is stored about one job and variant.
+struct JobRuns {
+  static constexpr std::size_t most_runs = 30;
+
+  std::vector<Run> runs;  // Oldest first.
+  bool queues = false;    // It made statements queue below the resting size.
+
+  void add(const Run& run);
+
+  static void fields(auto& self, auto& field) {
+    field("runs", self.runs);
+    field("queues", self.queues);
+  }
+};
+
+// A belief about a job's run time at every size. It weighs a family of curves (how well the work
+// divides, how much of it does not, where it stops spilling) by how well each explains the runs,
+// allowing for noise, odd runs, and data that grows.
+class JobCurve {
+ public:
+  // There is at least one run.
+  explicit JobCurve(const std::vector<Run>& runs);
+
+  [[nodiscard]] Duration expected(Size size) const;
+  // Nine runs in ten should be faster.
+  [[nodiscard]] Duration slowest(Size size) const;
+  [[nodiscard]] Quote quote(const Prices& prices, Size size) const;
+  // How much less each later run should cost, once a run at `size` has been seen.
+  [[nodiscard]] Credits lesson(const Prices& prices, Size size, SizeRange choices) const;
+
+ private:
+  struct Candidate {
+    double weight;
+    std::array<double, size_count> log_seconds;
+    double doubt;  // The variance of its level.
+  };
+
+  std::vector<Candidate> candidates_;
+  double noise_;  // The variance of one run's logarithm.
+};
+
+}  // namespace breakeven

@@ -1,0 +1,52 @@
+#include "controllers/warehouse/meter.hpp"
+
+namespace breakeven {
+
+void Meter::observe(const Sight& sight, CreditsPerHour per_node) {
+  const SteadyTime now = sight.at.steady;
+  const int nodes = nodes_of(sight.size) * sight.clusters;
+  if (!last_) {
+    // What ran before the first reading is not ours to count, but its minimum still matters.
+    bill_.run(nodes, sight.resumed.value_or(now));
+    billed_ = bill_.owed(per_node, now);
+    last_ = sight;
+    return;
+  }
+  const SteadyTime before = last_->at.steady;
+  const bool resumed_since =
+      sight.resumed && (!last_->resumed || *sight.resumed > *last_->resumed + 2s);
+  if (resumed_since) {
+    const SteadyTime resumed = std::max(*sight.resumed, before - 5s);
+    count_saving(resumed, per_node);
+    spared_nodes_ = 0;
+    bill_.run(0, std::min(before + (resumed - before) / 2, resumed));
+    bill_.run(nodes_of(sight.size), resumed);
+  }
+  if (!sight.up()) {
+    bill_.run(0, before + (now - before) / 2);
+    count_saving(now, per_node);
+  } else if (nodes > bill_.nodes() || !sight.quiescing) {
+    const bool still_stopping = bill_.nodes() == 0 && sight.state == WarehouseState::suspending;
+    if (!still_stopping) bill_.run(nodes, now);
+  }
+  const Credits owed = bill_.owed(per_node, now);
+  totals_.spent += std::max(Credits{}, owed - billed_);
+  billed_ = owed;
+  last_ = sight;
+}
+
+void Meter::suspended(SteadyTime now, SteadyTime otherwise_until) {
+  spared_nodes_ = bill_.nodes();
+  spared_from_ = now;
+  spared_until_ = otherwise_until;
+  bill_.run(0, now);
+}
+
+void Meter::count_saving(SteadyTime until, CreditsPerHour per_node) {
+  until = std::min(until, spared_until_);
+  if (until <= spared_from_) return;
+  totals_.saved += per_node * spared_nodes_ * (until - spared_from_);
+  spared_from_ = until;
+}
+
+}  // namespace breakeven

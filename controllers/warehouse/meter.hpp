@@ -1,0 +1,44 @@
+#pragma once
+
+#include "controllers/warehouse/sight.hpp"
+
+namespace breakeven {
+
+// The daemon's own account of a warehouse's bill, from polls.
+class Meter {
+ public:
+  struct Totals {
+    Credits spent;
+    Credits saved;
+    Credits history_cost;
+
+    static void fields(auto& self, auto& field) {
+      field("spent", self.spent);
+      field("saved", self.saved);
+      field("history_cost", self.history_cost);
+    }
+  };
+
+  void restore(const Totals& totals) { totals_ = totals; }
+  void observe(const Sight& sight, CreditsPerHour per_node);
+  // We suspended it. AUTO_SUSPEND would have left it up until `otherwise_until`.
+  void suspended(SteadyTime now, SteadyTime otherwise_until);
+  void add_history_cost(Credits credits) { totals_.history_cost += credits; }
+
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+  // Stopping any compute before this time saves nothing.
+  [[nodiscard]] SteadyTime paid_until() const { return bill_.paid_until(); }
+
+ private:
+  void count_saving(SteadyTime until, CreditsPerHour per_node);
+
+  ClusterBill bill_;
+  Credits billed_;
+  Totals totals_;
+  std::optional<Sight> last_;
+  int spared_nodes_ = 0;
+  SteadyTime spared_from_;
+  SteadyTime spared_until_;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "controllers/request.hpp"
+#include "controllers/warehouse/job_curve.hpp"
+#include "controllers/warehouse/sight.hpp"
+
+namespace breakeven {
+
+struct LeaseQuestion {
+  const LeaseTerms& job;
+  const JobRuns& past;
+  Size rest;
+  SizeRange sizes;
+  Prices prices;
+  bool thrifty = false;           // Its budget allows no upsize that only buys time.
+  std::optional<Size> lingering;  // Still up after the job before.
+};
+
+struct LeasePlan {
+  Size size = Size::xsmall;
+  std::optional<Duration> runtime;
+  Why why;
+};
+
+// The size at which a job's credits plus the worth of its waiting are least.
+LeasePlan plan_lease(const LeaseQuestion& question);
+
+}  // namespace breakeven

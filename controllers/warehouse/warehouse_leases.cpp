@@ -1,0 +1,223 @@
+// Sizing for leases, granting them, learning from them, and taking them for jobs that take none.
+#include "controllers/engine/reasons.hpp"
+#include "controllers/warehouse/reasons.hpp"
+#include "controllers/warehouse/warehouse.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr Duration prediction_lead = 30s;
+constexpr Duration heavy_runtime = 5min;
+
+std::string key_of(const Lease& lease) {
+  return JobBook::key_of(lease.terms.job, lease.terms.variant);
+}
+
+std::string own_lease_id(const std::string& target, const std::string& key) {
+  return std::string(own_lease_prefix) +
+         std::to_string(std::hash<std::string>{}(target + '\n' + key));
+}
+
+}  // namespace
+
+bool Warehouse::announced() const {
+  return std::ranges::any_of(
+      leases(), [](const Lease& lease) { return lease.origin != Lease::Origin::predicted; });
+}
+
+const Lease* Warehouse::largest_lease() const {
+  return leases().empty() ? nullptr : &*std::ranges::max_element(leases(), {}, &Lease::size);
+}
+
+LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms) const {
+  LeaseQuestion question{
+      terms,         learned_.jobs.runs_of(JobBook::key_of(terms.job, terms.variant)),
+      terms_.rest,   terms_.sizes.value_or(SizeRange{terms_.rest, terms_.rest}),
+      terms_.prices, thrift_ >= Thrift::no_time_buying};
+  if (sight_->up()) {
+    question.prices.running_nodes = nodes_of(sight_->size);
+    if (may_borrow_size_ &&
+        now.steady < std::max(lease_ended_ + lease_linger, learned_.meter.paid_until()))
+      question.lingering = lease_size_left_;
+  }
+  // A size that others need is the least that this job can have.
+  const bool shared = learned_.load.saw_work_since(now.steady - 10min);
+  const auto floor = shared
+                         ? std::max(scheduled_.size, {learned_.load.size().value_or(terms_.rest)})
+                         : scheduled_.size;
+  if (floor) question.sizes.min = std::min(terms_.rest, question.sizes.clamp(*floor));
+  return plan_lease(question);
+}
+
+bool Warehouse::plan_leases(Turn& turn) {
+  bool planned = false;
+  for (Lease& lease : held_leases()) {
+    if (lease.why.reason != nullptr) continue;
+    LeasePlan plan = plan_for(turn.now, lease.terms);
+    lease.size = plan.size;
+    lease.heavy = plan.runtime.value_or(0s) >= heavy_runtime || plan.size > terms_.rest;
+    lease.alone = !sight_->busy();
+    lease.why = std::move(plan.why);
+    lease.seen_from_poll = polls_.sent + 1;
+    note(turn, lease.why);
+    save_lease(turn, lease);
+    planned = true;
+  }
+  if (leases().size() > 1) {
+    for (Lease& lease : held_leases()) lease.ran_at.reset();
+  }
+  return planned;
+}
+
+void Warehouse::propose_for_leases(Proposals& proposals) const {
+  const Lease* lease = largest_lease();
+  if (lease == nullptr) return;
+  proposals.lease_size = lease->size;
+  if (!announced()) return;
+  if (settings_.expected_concurrency && lease->heavy) {
+    proposals.lease_clusters =
+        (*settings_.expected_concurrency + cluster_slots - 1) / cluster_slots;
+  }
+  const Setting<int>& level = ledger_.shared.concurrency;
+  const bool lowers = settings_.lease_concurrency < (level.found ? level.found : level.known);
+  if (leases().size() == 1 && lease->heavy && lease->alone && lowers)
+    proposals.lease_concurrency = settings_.lease_concurrency;
+}
+
+void Warehouse::grant_leases(Turn& turn) {
+  const bool nothing_will_change = frozen(turn) || dry_run();
+  for (Lease& lease : held_leases()) {
+    if (lease.granted) continue;
+    const WarehouseChange pending = difference();
+    const bool changing = writing() || pending.size || pending.clusters || pending.max_concurrency;
+    const bool seen_lately =
+        seen_poll_ >= lease.seen_from_poll || turn.now.steady <= sight_->at.steady + 2s;
+    const bool settled =
+        !changing && fresh() && seen_lately && sight_->state != WarehouseState::resizing;
+    const bool large_enough = sight_->size >= lease.size;
+    if (!settled && !nothing_will_change && !write_blocked(turn.now)) {
+      if (!writing()) polls_.hurry();
+    } else if (large_enough || dry_run()) {
+      if (leases().size() == 1 && (settled || dry_run())) lease.ran_at = sight_->size;
+      grant(turn, lease, large_enough);
+    } else {
+      give_up(turn, lease);
+    }
+  }
+}
+
+void Warehouse::watch_leases(Turn& turn) {
+  const SteadyTime now = turn.now.steady;
+  for (Lease& lease : held_leases()) {
+    if (lease.ran_at != sight_->size) lease.ran_at.reset();
+  }
+  const Lease* largest = largest_lease();
+  if (largest == nullptr || largest->size >= terms_.rest || !is_runaway_queue(*sight_, terms_)) {
+    lease_queue_since_.reset();
+    return;
+  }
+  if (!lease_queue_since_) lease_queue_since_ = now;
+  if (now < *lease_queue_since_ + 5s) return;
+  const Why why{&reason::downsize_undone,
+                {{"queued", sight_->queued},
+                 {"running", sight_->running},
+                 {"from", sight_->size},
+                 {"to", terms_.rest}}};
+  note(turn, why);
+  for (Lease& lease : held_leases()) {
+    // A size that the job asked for is its own business.
+    if (lease.terms.size) continue;
+    lease.size = terms_.rest;
+    lease.why = why;
+    save_lease(turn, lease);
+    learned_.jobs.mark_queueing(key_of(lease));
+  }
+  lease_queue_since_ = never - 1h;
+}
+
+void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {
+  const Now now = turn.now;
+  polls_.want(now.steady);
+  if (!sight_) return;
+  lease_ended_ = now.steady;
+  const auto present = pretended_.size ? pretended_.size : ledger_.shared.size.known;
+  lease_size_left_ = present == lease.size ? present : std::nullopt;
+  may_borrow_size_ = lease.why.reason != &reason::size_kept;
+  if (lease.origin == Lease::Origin::predicted) return;
+  if (sight_->busy()) last_busy_ = now.steady;
+  learned_.jobs.add_leased({lease.taken, now.wall});
+  if (succeeded && lease.ran_at)
+    learned_.jobs.add_run(key_of(lease), {*lease.ran_at, now.steady - lease.began, now.wall});
+}
+
+Lease& Warehouse::take_own_lease(Turn& turn, Lease::Origin origin, const std::string& key,
+                                 LeaseTerms terms) {
+  return add_lease(turn, {.id = own_lease_id(name(), key),
+                          .owner = "breakeven",
+                          .terms = std::move(terms),
+                          .origin = origin});
+}
+
+void Warehouse::tend_prediction(Turn& turn) {
+  const Now now = turn.now;
+  if (!predicts() || pin().rest) return;
+  const auto held = std::ranges::find(held_leases(), Lease::Origin::predicted, &Lease::origin);
+  if (held != held_leases().end()) {
+    const bool came = last_busy_ > held->asked;
+    const Duration waited = now.wall - held->taken;
+    const bool absent = !came && waited > prediction_lead + RecurringJobs::lateness;
+    if (absent) note(turn, {&reason::job_absent, {{"job", held->terms.job}, {"waited", waited}}});
+    // A job that brings a lease of its own needs none from us.
+    if (absent || announced() || (came && now.steady >= last_busy_ + RecurringJobs::quiet))
+      end_lease(turn, *held, false);
+    return;
+  }
+  if (predicted_until_ == WallTime{} || predicted_until_ > now.wall + 1h ||
+      (prediction_ && prediction_->due < now.wall - 1min)) {
+    predicted_until_ = now.wall;
+    prediction_ = learned_.recurring.next_after(predicted_until_);
+  }
+  if (!prediction_ || now.wall < prediction_->due - prediction_lead) return;
+  const Prediction job = *prediction_;
+  predicted_until_ = job.due;
+  prediction_ = learned_.recurring.next_after(job.due);
+  if (announced()) return;
+
+  LeaseTerms terms{.job = job.job,
+                   .ttl = prediction_lead + RecurringJobs::lateness + 2 * job.runtime};
+  LeasePlan plan = plan_for(now, terms);
+  // A guess may add capacity, but never takes any away.
+  if (plan.size <= terms_.rest) {
+    if (learned_.load.size().value_or(terms_.rest) < terms_.rest)
+      learned_.load.expect(now, terms_.rest, job.due);
+    return;
+  }
+  note(turn,
+       {&reason::job_predicted, {{"job", job.job}, {"due", job.due}, {"runtime", job.runtime}}});
+  take_own_lease(turn, Lease::Origin::predicted, "predicted", std::move(terms));
+}
+
+void Warehouse::on_active_jobs(Turn& turn, const std::vector<ActiveJob>& jobs) {
+  std::set<std::string> active;
+  for (const ActiveJob& job : jobs) {
+    const bool named =
+        std::ranges::find(settings_.matillion_jobs, job.name) != settings_.matillion_jobs.end();
+    if (!named || pin().rest || active.size() >= most_leases_per_target) continue;
+    const std::string id = own_lease_id(name(), job.id);
+    active.insert(id);
+    if (Lease* lease = find_lease(id)) {
+      lease->expires = turn.now.steady + lease->terms.ttl;
+    } else if (!active_jobs_.contains(id)) {
+      // One that reached max_lease, or that an operator released, is not taken again.
+      take_own_lease(turn, Lease::Origin::matillion, job.id, {.job = job.name, .ttl = 5min});
+    }
+  }
+  for (auto next = held_leases().begin(); next != held_leases().end();) {
+    Lease& lease = *next++;
+    if (lease.origin == Lease::Origin::matillion && !active.contains(lease.id))
+      release(turn, lease, true);
+  }
+  active_jobs_ = std::move(active);
+}
+
+}  // namespace breakeven
