@@ -55,6 +55,7 @@ void Harness::start_job(Job job) {
 
 void Harness::crash() {
   engine_.reset();
+  leads_ = false;
   ++life_;
   callers_.clear();
   wake_ = end_of_time;
@@ -79,6 +80,7 @@ void Harness::reload(Settings settings) {
 }
 
 void Harness::follow_for(Duration span) {
+  if (!is_up()) return;
   deliver(Follow{});
   lead_after(span);
 }
@@ -127,7 +129,12 @@ void Harness::step(std::optional<Event> event) {
     throw std::logic_error("the engine keeps asking to be woken at " + format_time(now()));
   }
   std::vector<Event> events;
-  if (event) events.push_back(std::move(*event));
+  if (event) {
+    const bool deposed =
+        std::holds_alternative<Follow>(*event) || std::holds_alternative<StoreFailed>(*event);
+    leads_ = std::holds_alternative<Lead>(*event) || (leads_ && !deposed);
+    events.push_back(std::move(*event));
+  }
   Output output = engine_.value().step(clock(), std::move(events));
 
   const std::uint64_t life = life_;

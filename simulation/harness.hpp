@@ -60,6 +60,7 @@ class Harness : public World {
   void boot();
   void restart(Duration downtime = 5s);
   [[nodiscard]] bool is_up() const { return engine_.has_value(); }
+  [[nodiscard]] bool leads() const { return leads_; }
   void reload(Settings settings);
   // Leadership is lost, and comes back after `span`.
   void follow_for(Duration span);
@@ -127,6 +128,7 @@ class Harness : public World {
   std::optional<Engine> engine_;
   std::uint64_t life_ = 0;  // Counts crashes, so that results reach only the engine that asked.
   std::uint64_t term_ = 0;  // Counts attempts to lead.
+  bool leads_ = false;
   WallTime booted_;
   Duration skew_{};
   WallTime wake_ = end_of_time;

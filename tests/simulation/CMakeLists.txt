@@ -1,0 +1,1 @@
+add_folder_tests(simulation_tests LINKS simulation)

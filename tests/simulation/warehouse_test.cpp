@@ -1,0 +1,201 @@
+#include "simulation/warehouse.hpp"
+
+#include <gtest/gtest.h>
+
+#include "simulation/traffic.hpp"
+#include "simulation/world.hpp"
+
+namespace breakeven::sim {
+namespace {
+
+class SimulatedWarehouse : public testing::Test {
+ protected:
+  // With no cold cache, so that the times are round.
+  Warehouse& make(WarehouseSpec spec) {
+    spec.name = "W";
+    spec.cold_slowdown = 1;
+    return world.add_warehouse(std::move(spec));
+  }
+  double node_seconds() { return world.warehouse("W").credits().value() * 3600; }
+
+  World world;
+};
+
+TEST_F(SimulatedWarehouse, ResumesRunsAndSuspendsItself) {
+  Warehouse& w = make({.size = Size::small, .auto_suspend = 2min});
+  w.run(100s);
+  EXPECT_EQ(w.state(), WarehouseState::resuming);
+  world.run_for(220s);
+  EXPECT_EQ(w.state(), WarehouseState::started);
+  world.run_for(1h);
+  EXPECT_EQ(w.state(), WarehouseState::suspended);
+  EXPECT_NEAR(node_seconds(), 2 * 220, 1e-6);
+  EXPECT_NEAR(w.totals().idle_credits.value() * 3600, 2 * 120, 1e-6);
+  EXPECT_EQ(w.totals().latency.longest(), 101s);
+}
+
+TEST_F(SimulatedWarehouse, EachResumeIsBilledAMinute) {
+  Warehouse& w = make({});
+  for (int i = 0; i < 2; ++i) {
+    w.run(2s);
+    world.run_for(10s);
+    EXPECT_FALSE(w.suspend());
+  }
+  EXPECT_EQ(w.suspend()->fault, Fault::already_suspended);
+  EXPECT_NEAR(node_seconds(), 120, 1e-6);
+}
+
+TEST_F(SimulatedWarehouse, AnUpsizeHelpsOnlyLaterStatements) {
+  Warehouse& w = make({.started = true});
+  const Work work{.runtime = 160s};
+  w.submit({world.now(), work});
+  w.alter({.size = Size::small});
+  EXPECT_EQ(w.state(), WarehouseState::resizing);
+  w.submit({world.now() + 5s, work});
+  world.run_for(5min);
+  const auto rows = w.history({}, 10);
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(rows[0].execution, 100s);
+  EXPECT_EQ(rows[1].execution, 160s);
+}
+
+TEST_F(SimulatedWarehouse, ADownsizeBillsTheOldNodesUntilTheirStatementsEnd) {
+  Warehouse& w = make({.size = Size::medium, .started = true});
+  w.run(100s);
+  w.alter({.size = Size::xsmall});
+  EXPECT_TRUE(w.reading().quiescing);
+  world.run_for(150s);
+  EXPECT_FALSE(w.reading().quiescing);
+  EXPECT_NEAR(node_seconds(), 4 * 100 + 50, 1e-6);
+}
+
+TEST_F(SimulatedWarehouse, SuspendingAbortsNothing) {
+  Warehouse& w = make({.started = true});
+  w.run(90s);
+  w.suspend();
+  EXPECT_EQ(w.state(), WarehouseState::suspending);
+  world.run_for(5min);
+  EXPECT_EQ(w.totals().latency.count(), 1);
+  EXPECT_NEAR(node_seconds(), 90, 1e-6);
+}
+
+TEST_F(SimulatedWarehouse, StandardAddsClustersForAQueueAndDropsThemInCalm) {
+  Warehouse& w = make({.clusters = CountRange{1, 3}, .started = true});
+  w.run(2min, 30);
+  world.run_for(5s);
+  EXPECT_EQ(w.started_clusters(), 2);
+  world.run_for(20s);
+  EXPECT_EQ(w.started_clusters(), 3);
+  EXPECT_EQ(w.queued(), 6);
+  world.run_for(8min);
+  EXPECT_EQ(w.started_clusters(), 1);
+}
+
+TEST_F(SimulatedWarehouse, EconomyWaitsForSixMinutesOfWork) {
+  Warehouse& w = make({.clusters = CountRange{1, 2}, .scaling_policy = ScalingPolicy::economy});
+  w.run(2min, 24);
+  world.run_for(10s);
+  EXPECT_EQ(w.started_clusters(), 1);
+  w.run(2min, 8);
+  world.run_for(5s);
+  EXPECT_EQ(w.started_clusters(), 2);
+}
+
+TEST_F(SimulatedWarehouse, RefusesWhatSnowflakeRefuses) {
+  Warehouse& w = make({.size = Size::large, .clusters = CountRange{1, 100}});
+  EXPECT_TRUE(w.alter({.size = Size::x2large}));
+  EXPECT_TRUE(w.alter({.clusters = CountRange{3, 2}}));
+  EXPECT_EQ(w.size(), Size::large);
+  EXPECT_FALSE(w.alter({.size = Size::x2large, .clusters = CountRange{1, 40}}));
+  EXPECT_TRUE(make({.clusters = std::nullopt}).alter({.clusters = CountRange{1, 2}}));
+  EXPECT_TRUE(make({.unsupported_type = "ADAPTIVE"}).alter({.size = Size::small}));
+  EXPECT_TRUE(make({.hardware = Hardware::gen2}).alter({.size = Size::x5large}));
+}
+
+TEST_F(SimulatedWarehouse, StatementsFailWithoutAutoResumeOrPastATimeout) {
+  Warehouse& w = make({.auto_resume = false, .parameters = {1, 1min, 10s}});
+  w.run(5s);
+  EXPECT_EQ(w.totals().failed, 1);
+  w.resume();
+  w.run(2min, 2);
+  world.run_for(62s);
+  EXPECT_EQ(w.totals().failed, 3);
+  EXPECT_TRUE(w.drained());
+}
+
+TEST_F(SimulatedWarehouse, AColdCacheSlowsTheFirstWork) {
+  Warehouse& w = world.add_warehouse({.name = "W", .started = true});
+  w.run(100s, 2);
+  world.run_for(5min);
+  EXPECT_EQ(w.totals().latency.total(), 207500ms);
+}
+
+TEST_F(SimulatedWarehouse, ASpentMonitorSuspendsAndBlocks) {
+  Warehouse& w = make({.auto_suspend = 0s, .started = true, .resource_monitor = "M"});
+  world.add_monitor({.name = "M", .quota = Credits{1}});
+  world.run_for(2h);
+  EXPECT_EQ(w.state(), WarehouseState::suspended);
+  EXPECT_EQ(w.resume()->fault, Fault::blocked_by_monitor);
+  EXPECT_NEAR(world.monitors().at(0).used->value(), 1, 0.02);
+}
+
+TEST_F(SimulatedWarehouse, ReadingHistoryWakesItAndPollingDoesNot) {
+  Warehouse& w = make({.history_rows = 3});
+  world.add_task({"T", "W", world.now(), 1h, {.runtime = 5s}});
+  world.run_for(5h + 30min);
+  world.perform({.action = PollWarehouses{}});
+  EXPECT_EQ(w.state(), WarehouseState::suspended);
+  const auto history = std::get<History>(world.perform({.action = ReadHistory{"W", "W"}}));
+  EXPECT_EQ(w.state(), WarehouseState::resuming);
+  ASSERT_EQ(history.rows.size(), 3U);
+  EXPECT_EQ(history.rows[0].job, "T");
+  EXPECT_EQ(world.task_runs().at(0).due, default_start + 6h);
+  EXPECT_EQ(world.metering({}).size(), 3U);
+}
+
+TEST_F(SimulatedWarehouse, RandomChangesLoseNoStatementAndTheAccountsAgree) {
+  for (std::uint64_t seed = 1; seed <= 20; ++seed) {
+    Random random(seed);
+    Warehouse& w = make({.auto_suspend = 1min, .timeline_step = 10min});
+    const Traffic traffic{.gap = 4min, .burst = {1, 40}, .within_burst = 1s, .runtime = 20s};
+    const auto tasks = [&] { return tasks_of(traffic, seed, world.now(), world.now() + 2h); };
+    int submitted = 0;
+    for (const auto copy = tasks(); copy();) ++submitted;
+    w.feed(statements_of(tasks(), {}));
+    for (int i = 0; i < 100; ++i) {
+      world.run_for(random.between(0s, 2min));
+      const int least = random.between(1, 2);
+      w.alter({.size = size_at(random.between(0, 3)),
+               .clusters = CountRange{least, least + random.between(0, 2)}});
+      if (random.chance(0.2)) w.suspend();
+    }
+    world.run_for(4h);
+    ASSERT_EQ(w.totals().latency.count(), submitted) << seed;
+    ASSERT_EQ(w.state(), WarehouseState::suspended) << seed;
+    Credits sampled;
+    for (const Sample& sample : w.timeline()) sampled += sample.credits;
+    Credits metered;
+    for (const MeteredHour& hour : w.metering()) metered += hour.credits;
+    ASSERT_NEAR(sampled.value(), w.credits().value(), 1e-9) << seed;
+    ASSERT_NEAR(metered.value(), w.credits().value(), 1e-9) << seed;
+  }
+}
+
+TEST(SimulatedWork, StopsScalingAndSpills) {
+  const Work work{100s, Size::medium, 2, Size::large, Size::medium};
+  EXPECT_EQ(work.runtime_at(Size::large), 50s);
+  EXPECT_EQ(work.runtime_at(Size::x2large), 50s);
+  EXPECT_EQ(work.runtime_at(Size::small), 340s);
+  EXPECT_EQ(work.runtime_at(Size::small, 4), 200s);
+}
+
+TEST(SimulatedWaits, PercentilesAreWithinTwoPercent) {
+  Waits waits;
+  for (int i = 1; i <= 10'000; ++i) waits.add(i * 37ms);
+  for (const double fraction : {0.001, 0.5, 0.95, 1.0}) {
+    EXPECT_NEAR(to_seconds(waits.percentile(fraction)), 370 * fraction, 7.4 * fraction);
+  }
+}
+
+}  // namespace
+}  // namespace breakeven::sim
