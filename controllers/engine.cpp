@@ -22,10 +22,10 @@ struct Engine::State {
   }
 
   void handle(Now now, const Request& request) {
-    if (!gate.open()) {
-      return gate.refuse(
-          request.id, {Refusal::Kind::unavailable, fleet ? "The store cannot be written. Try again."
-                                                         : "No host leads just now. Try again."});
+    if (!gate.open() || gate.stopping()) {
+      const char* cause = fleet && !gate.open() ? "The store cannot be written. Try again."
+                                                : "No host leads just now. Try again.";
+      return gate.refuse(request.id, {Refusal::Kind::unavailable, cause});
     }
     Turn turn = this->turn(now);
     desk->take(turn, *fleet, request);
@@ -58,6 +58,13 @@ struct Engine::State {
     gate.on_leadership(false);
     fleet.reset();
     desk.reset();
+  }
+
+  void handle(Now /*now*/, Stop /*stop*/) {
+    gate.on_stop();
+    if (!fleet) return;
+    desk->abandon(gate, *fleet);
+    fleet->touch_all();
   }
 
   void handle(Now now, Reload& reload) {

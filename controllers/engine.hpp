@@ -38,7 +38,11 @@ struct Reload {
   Settings settings;
 };
 
-using Event = std::variant<Result, Request, Stored, StoreFailed, Lead, Follow, Reload>;
+// The host is shutting down. The engine stores what is unsaved, ends a pause of its own, and starts
+// nothing new. Keep stepping while a batch or a write is in flight.
+struct Stop {};
+
+using Event = std::variant<Result, Request, Stored, StoreFailed, Lead, Follow, Reload, Stop>;
 
 struct Output {
   // When `batch` is not 0, commit `records` in one transaction and in order, then report Stored or

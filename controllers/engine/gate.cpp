@@ -33,7 +33,7 @@ Admission Gate::write(Now now, Write write) {
     return Admission::printed;
   }
   const bool undo = write.authority == Authority::undo;
-  if (!leading_ || (!store_works_ && !undo)) return Admission::waiting;
+  if (!leading_ || ((!store_works_ || stopping_) && !undo)) return Admission::waiting;
   Command command = enrol(now, std::move(write.target), std::move(write.action));
   if (undo) {
     output_.commands.push_back(std::move(command));

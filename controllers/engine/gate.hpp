@@ -55,6 +55,10 @@ class Gate {
   // Drops all that is held or in flight.
   void on_leadership(bool leading);
 
+  // From now on only undo passes.
+  void on_stop() { stopping_ = true; }
+
+  [[nodiscard]] bool stopping() const { return stopping_; }
   [[nodiscard]] bool open() const { return leading_ && store_works_; }
   Output flush();
 
@@ -75,6 +79,7 @@ class Gate {
   BatchId last_batch_ = 0;
   bool leading_ = false;
   bool store_works_ = false;
+  bool stopping_ = false;
 };
 
 }  // namespace breakeven

@@ -242,7 +242,8 @@ void Warehouse::save_changes(Turn& turn) {
       save(turn, "job", key, to_fields(runs));
     }
   }
-  if (spent() != saved_spend_ && turn.now.steady >= meter_saved_ + 10min) {
+  if (spent() != saved_spend_ &&
+      (turn.now.steady >= meter_saved_ + 10min || turn.gate.stopping())) {
     meter_saved_ = turn.now.steady;
     saved_spend_ = spent();
     save(turn, "meter", "", to_fields(learned_.meter.totals()));

@@ -1,0 +1,97 @@
+// The production engine behind a pipe, for a referee that plays a workload against it. It reads one
+// line of events and prints one line of commands. With --log it prints decisions on stderr.
+#include <iostream>
+#include <utility>
+
+#include "connectors/json/write.hpp"
+#include "tests/bench/driver/case.hpp"
+
+namespace breakeven::driver {
+namespace {
+
+class Driver {
+ public:
+  explicit Driver(bool log) : log_(log) {}
+
+  json::object answer(const json::object& line) {
+    // Rounding up keeps a call at the time that we asked for from seeming early.
+    const WallTime wall = wall_time_of(line.at("now").to_number<double>() + 0.0004);
+    const Now now{SteadyTime(wall.time_since_epoch()), wall};
+    std::vector<Event> events;
+    for (const json::value& event : line.at("events").as_array())
+      events.push_back(translate(event.as_object()));
+    json::array commands;
+    SteadyTime wake = never;
+    do {
+      Output output = engine_.value().step(now, std::exchange(events, {}));
+      wake = output.wake;
+      if (output.batch != 0) events.emplace_back(Stored{output.batch});
+      carry_out(output, commands, events);
+    } while (!events.empty());
+    return {
+        {"commands", std::move(commands)},
+        {"wake", wake == never ? json::value() : json::value(to_seconds(wake.time_since_epoch()))}};
+  }
+
+ private:
+  Event translate(const json::object& event) {
+    const json::string& type = event.at("type").as_string();
+    if (type == "start") {
+      const json::object& target = event.at("target").as_object();
+      case_ = target.at("kind") == "warehouse" ? warehouse_case(target) : runner_case(target);
+      engine_.emplace(case_->settings());
+      return Lead{};
+    }
+    if (type == "lease" || type == "release") {
+      const auto lease = event.at("lease").to_number<RequestId>();
+      if (type == "release") return Request{lease, {"job"}, ReleaseLease{std::to_string(lease)}};
+      // The referee's jobs do not renew.
+      const LeaseTerms terms{.job = std::string(event.at("job").as_string()),
+                             .ttl = Settings{}.max_lease};
+      return Request{lease, {"job"}, TakeLease{std::to_string(lease), target_name, terms}};
+    }
+    const auto id = event.at("id").to_number<CommandId>();
+    if (type != "done") return Result{id, case_->read(event)};
+    const json::value& error = event.at("error");
+    if (error.is_null()) return Result{id, Done{}};
+    const Fault fault = error == "090064" ? Fault::already_suspended : Fault::deployment_blocked;
+    return Result{id, Failure{fault, std::string(error.as_string())}};
+  }
+
+  void carry_out(const Output& output, json::array& commands, std::vector<Event>& events) {
+    for (const Command& command : output.commands) {
+      auto sent = case_->send(command.action);
+      if (auto* object = std::get_if<json::object>(&sent)) {
+        (*object)["id"] = command.id;
+        commands.emplace_back(std::move(*object));
+      } else {
+        events.emplace_back(Result{command.id, std::move(std::get<Answer>(sent))});
+      }
+    }
+    for (const Reply& reply : output.replies) {
+      if (std::holds_alternative<LeaseReceipt>(reply.body))
+        commands.push_back({{"op", "grant"}, {"lease", reply.id}});
+    }
+    if (!log_) return;
+    for (const Decision& decision : output.decisions) {
+      std::cerr << format_time(decision.at) << ' ' << decision.reason << "  "
+                << sentence_of(decision) << '\n';
+    }
+  }
+
+  bool log_;
+  std::unique_ptr<Case> case_;
+  std::optional<Engine> engine_;
+};
+
+}  // namespace
+}  // namespace breakeven::driver
+
+int main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
+  breakeven::driver::Driver driver(argc > 1 && std::string_view(argv[1]) == "--log");
+  for (std::string line; std::getline(std::cin, line);) {
+    std::cout << breakeven::to_json(driver.answer(boost::json::parse(line).as_object())) << '\n'
+              << std::flush;
+  }
+}

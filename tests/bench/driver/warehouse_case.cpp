@@ -1,0 +1,97 @@
+#include <map>
+
+#include "tests/bench/driver/case.hpp"
+
+namespace breakeven::driver {
+namespace {
+
+Size size_of(const json::value& name) { return parse_size(name.as_string()).value(); }
+
+json::object alter_command(const WarehouseChange& change) {
+  json::object command{{"op", "alter"}};
+  if (change.size) command["size"] = name_of(*change.size);
+  if (change.clusters) {
+    command["min_clusters"] = change.clusters->min;
+    command["max_clusters"] = change.clusters->max;
+  }
+  if (change.scaling_policy) command["scaling_policy"] = name_of(*change.scaling_policy);
+  if (change.auto_suspend) command["auto_suspend"] = *change.auto_suspend / 1s;
+  return command;
+}
+
+WarehouseReading reading_of(const json::object& seen) {
+  static const std::map<std::string_view, WarehouseState> states{
+      {"SUSPENDED", WarehouseState::suspended},
+      {"RESUMING", WarehouseState::resuming},
+      {"STARTED", WarehouseState::started},
+      {"RESIZING", WarehouseState::resizing},
+      {"SUSPENDING", WarehouseState::suspending}};
+  return {.name = target_name,
+          .state = states.at(seen.at("state").as_string()),
+          .size = size_of(seen.at("size")),
+          .clusters =
+              CountRange{integer_of(seen.at("min_clusters")), integer_of(seen.at("max_clusters"))},
+          .scaling_policy = parse_scaling_policy(seen.at("scaling_policy").as_string()),
+          .started_clusters = integer_of(seen.at("started_clusters")),
+          .running = integer_of(seen.at("running")),
+          .queued = integer_of(seen.at("queued")),
+          .quiescing = seen.at("quiescing").as_bool(),
+          .auto_suspend = integer_of(seen.at("auto_suspend")) * 1s,
+          .auto_resume = true,
+          .resumed_on = wall_time_of(seen.at("resumed_on"))};
+}
+
+History history_of(const json::array& rows) {
+  History history{.took = 1s};
+  for (const json::value& row : rows) {
+    history.rows.push_back({wall_time_of(row.at("start")), wall_time_of(row.at("end")),
+                            from_seconds(row.at("queued").to_number<double>()),
+                            from_seconds(row.at("execution").to_number<double>()),
+                            size_of(row.at("size")), std::string(row.at("tag").as_string())});
+  }
+  return history;
+}
+
+class WarehouseCase : public Case {
+ public:
+  explicit WarehouseCase(json::object target) : target_(std::move(target)) {}
+
+  [[nodiscard]] Settings settings() const override {
+    return {
+        .rates = {.gen1 =
+                      CreditsPerHour(target_.at("xsmall_credits_per_hour").to_number<double>())},
+        .warehouses = {
+            {.name = target_name,
+             .size = size_of(target_.at("size")),
+             .sizes = SizeRange{size_of(target_.at("min_size")), size_of(target_.at("max_size"))},
+             .clusters = CountRange{1, integer_of(target_.at("max_clusters"))},
+             .hour_value = CreditsPerHour(target_.at("hour_value").to_number<double>())}}};
+  }
+
+  std::variant<json::object, Answer> send(const Action& action) override {
+    if (std::holds_alternative<PollWarehouses>(action)) return json::object{{"op", "poll"}};
+    if (std::holds_alternative<SuspendWarehouse>(action)) return json::object{{"op", "suspend"}};
+    if (const auto* alter = std::get_if<AlterWarehouse>(&action))
+      return alter_command(alter->change);
+    if (const auto* history = std::get_if<ReadHistory>(&action)) {
+      return json::object{{"op", "history"}, {"since", history->since.time_since_epoch() / 1s}};
+    }
+    return Answer{Failure{Fault::denied, "the referee does not model this"}};
+  }
+
+  Answer read(const json::object& event) override {
+    if (event.at("type") == "history") return history_of(event.at("rows").as_array());
+    return std::vector{reading_of(event)};
+  }
+
+ private:
+  json::object target_;
+};
+
+}  // namespace
+
+std::unique_ptr<Case> warehouse_case(const json::object& target) {
+  return std::make_unique<WarehouseCase>(target);
+}
+
+}  // namespace breakeven::driver
