@@ -4,6 +4,7 @@
 
 #include "controllers/engine/reasons.hpp"
 #include "controllers/outcome.hpp"
+#include "controllers/runner/reasons.hpp"
 #include "controllers/text.hpp"
 #include "controllers/warehouse/reasons.hpp"
 
@@ -20,7 +21,7 @@ std::string format_amount(double value) {
 const std::vector<const Reason*>& all_reasons() {
   static const std::vector<const Reason*> reasons = [] {
     std::vector<const Reason*> all;
-    for (const auto& group : {reason::common(), reason::for_warehouses()}) {
+    for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -27,7 +27,8 @@ struct RunnerReading {
   std::optional<int> queued;
   std::optional<double> cpu_percent;
   std::optional<int> executions;  // Matillion pipelines that are running.
-  std::optional<bool> paused;     // True once no new task can start.
+  std::optional<bool> paused;     // True once no new task can start: Pausing, or Paused.
+  bool finishing = false;         // Pausing: paused, with tasks or transactions still to end.
   std::string problem;            // Why a configured signal is missing, if one is.
 };
 

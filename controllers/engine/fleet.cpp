@@ -1,6 +1,7 @@
 #include "controllers/engine/fleet.hpp"
 
 #include "controllers/engine/reasons.hpp"
+#include "controllers/runner/runner.hpp"
 #include "controllers/text.hpp"
 
 namespace breakeven {
@@ -18,6 +19,7 @@ Fleet::Fleet(Turn& turn, std::vector<Record> records) {
     };
     if (!slots_.contains(name)) {
       if (has("warehouse")) ensure<Warehouse>(turn, name, account_.polls()).set_removed(true);
+      if (has(Runner::record_kind)) ensure<Runner>(turn, name).set_removed(true);
     }
     if (const auto slot = slots_.find(name); slot != slots_.end())
       slot->second.target->load(turn, own);
@@ -36,6 +38,9 @@ void Fleet::configure(Turn& turn) {
   for (const WarehouseSettings& warehouse : settings.warehouses) {
     ensure<Warehouse>(turn, warehouse.name, account_.polls())
         .configure(warehouse, settings.dry_run || warehouse.dry_run);
+  }
+  for (const RunnerSettings& runner : settings.runners) {
+    ensure<Runner>(turn, runner.name).configure(runner, settings.dry_run || runner.dry_run);
   }
 }
 

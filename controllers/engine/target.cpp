@@ -80,7 +80,7 @@ void Target::load(Turn& turn, std::span<const Record> records) {
 }
 
 void Target::on_result(Turn& turn, const Errand& errand, Answer& answer) {
-  if (is_write(errand.command.action)) settle_write(turn, answer);
+  if (is_write(errand.command.action)) settle_write(turn, errand.command.action.index(), answer);
   on_answer(turn, errand, answer);
 }
 
@@ -90,7 +90,10 @@ SteadyTime Target::step(Turn& turn) {
   wake = std::min(wake, decide(turn));
   // Deciding may have granted a lease, which starts its TTL.
   wake = std::min(wake, expire_leases(turn));
-  return backoff_.until() > turn.now.steady ? std::min(wake, backoff_.until()) : wake;
+  for (const auto& [kind, pace] : paces_) {
+    if (pace.backoff.until() > turn.now.steady) wake = std::min(wake, pace.backoff.until());
+  }
+  return wake;
 }
 
 void Target::forget(Turn& turn) {
@@ -108,7 +111,7 @@ void Target::set_override(Turn& turn, Override override) {
   save(turn, "override", "", to_fields(StoredOverride{override, dry_run_}));
   override_ = std::move(override);
   override_is_dry_ = dry_run_;
-  backoff_.hurry();
+  for (auto& [kind, pace] : paces_) pace.backoff.hurry();
 }
 
 void Target::clear_override(Turn& turn, const std::string& by) {
@@ -187,7 +190,8 @@ void Target::read(Turn& turn, Action action) const {
 }
 
 Admission Target::write(Turn& turn, Action action, Authority authority, Why why) {
-  if (writing_ || turn.now.steady < backoff_.until()) return Admission::waiting;
+  if (writing_ || turn.now.steady < paces_[action.index()].backoff.until())
+    return Admission::waiting;
   const Admission admission =
       turn.gate.write(turn.now, {name_, std::move(action), authority, dry_run_, frozen(turn)});
   writing_ = admission == Admission::sent;
@@ -199,32 +203,34 @@ Admission Target::write(Turn& turn, Action action, Authority authority, Why why)
   return admission;
 }
 
-void Target::settle_write(Turn& turn, const Answer& answer) {
+void Target::settle_write(Turn& turn, std::size_t kind, const Answer& answer) {
+  Backoff& backoff = paces_[kind].backoff;
   writing_ = false;
   settled_at_ = turn.now.steady;
   const auto* failure = std::get_if<Failure>(&answer);
   if (failure == nullptr || failure->fault == Fault::already_suspended) {
-    backoff_.succeed();
-    write_trouble_.reset();
+    backoff.succeed();
+    if (kind == troubled_kind_) write_trouble_.reset();
     return;
   }
   if (failure->fault == Fault::withheld) {
-    backoff_.fail(turn.now.steady, *failure);
+    backoff.fail(turn.now.steady, *failure);
     return;
   }
   Failure paced = *failure;
   if (is_lasting(failure->fault))
     paced.retry_after = std::max<Duration>(paced.retry_after.value_or(0s), 1min);
-  const Duration wait = backoff_.fail(turn.now.steady, paced);
-  const bool alarming = is_lasting(failure->fault) || backoff_.failures() >= 3;
+  const Duration wait = backoff.fail(turn.now.steady, paced);
+  const bool alarming = is_lasting(failure->fault) || backoff.failures() >= 3;
   Why why{alarming ? &reason::write_failed : &reason::write_retried,
           {{"problem", failure->message}, {"retry", wait}}};
   if (failure->fault == Fault::blocked_by_monitor) why.reason = &reason::monitor_blocked;
   if (!write_trouble_ || turn.now.steady >= trouble_until_) note(turn, why);
   if (!alarming) return;
   write_trouble_ = std::move(why);
+  troubled_kind_ = kind;
   // If the change is no longer wanted, no success will come to clear this.
-  trouble_until_ = backoff_.until() + 10min;
+  trouble_until_ = backoff.until() + 10min;
 }
 
 Decision Target::decision(WallTime at, const Why& why) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -100,7 +101,7 @@ class Target {
   [[nodiscard]] bool writing() const { return writing_; }
   // True while writes back off after failures that have been reported.
   [[nodiscard]] bool write_blocked(Now now) const {
-    return write_trouble_ && now.steady < backoff_.until();
+    return write_trouble_ && now.steady < paces_.at(troubled_kind_).backoff.until();
   }
   // A reading asked for before this time may not show our last write.
   [[nodiscard]] SteadyTime settled_at() const { return settled_at_; }
@@ -114,7 +115,7 @@ class Target {
   void end_lease(Turn& turn, Lease& lease, bool succeeded);
 
  private:
-  void settle_write(Turn& turn, const Answer& answer);
+  void settle_write(Turn& turn, std::size_t kind, const Answer& answer);
   SteadyTime expire_override(Turn& turn);
   SteadyTime expire_leases(Turn& turn);
   void drop_override(Turn& turn);
@@ -132,7 +133,12 @@ class Target {
   WallTime standing_since_;
   bool writing_ = false;
   SteadyTime settled_at_ = long_ago;
-  Backoff backoff_{2s, 2min};
+  // Each kind of write backs off by itself, so that a refused count cannot hold up a resume.
+  struct Pace {
+    Backoff backoff{2s, 2min};
+  };
+  std::map<std::size_t, Pace> paces_;  // By the Action's index.
+  std::size_t troubled_kind_ = 0;
   std::optional<Why> write_trouble_;
   SteadyTime trouble_until_ = long_ago;
 };

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "controllers/settings.hpp"
+
+// What a runner's platform and signals make possible.
+namespace breakeven::runner {
+
+template <class Kind>
+bool runs_on(const RunnerSettings& settings) {
+  return std::holds_alternative<Kind>(settings.address->platform);
+}
+
+// Such a platform also lets protection decide which instances a scale-in stops.
+inline bool lists_instances(const RunnerSettings& settings) {
+  return runs_on<EcsPlatform>(settings) || runs_on<KubernetesPlatform>(settings);
+}
+
+inline bool instances_report(const RunnerSettings& settings) {
+  const auto& load = settings.address->load;
+  return load && std::holds_alternative<InstanceSignal>(*load);
+}
+
+inline bool picks_victims(const RunnerSettings& settings) {
+  return lists_instances(settings) && instances_report(settings);
+}
+
+inline bool knows_agent(const RunnerSettings& settings) {
+  return !settings.address->matillion_agent.empty();
+}
+
+// A total from a metrics service is minutes old, so even a zero proves nothing. Matillion reports
+// Paused only once all work has ended, and that does.
+inline bool can_prove_idle(const RunnerSettings& settings) {
+  return instances_report(settings) || (settings.pause && knows_agent(settings));
+}
+
+}  // namespace breakeven::runner

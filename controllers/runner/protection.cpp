@@ -1,0 +1,64 @@
+#include "controllers/runner/protection.hpp"
+
+#include <algorithm>
+
+#include "controllers/runner/abilities.hpp"
+
+namespace breakeven::runner {
+
+ProtectionChange protect_busy(SteadyTime now, const Fleet& fleet, int desired,
+                              const RunnerSettings& settings) {
+  const bool ecs = runs_on<EcsPlatform>(settings);
+  // An idle instance keeps its protection for a while, as work tends to return, unless the platform
+  // is waiting to stop one.
+  const bool awaited = fleet.reading().deploying || fleet.size() > desired;
+  const Duration kept = awaited ? 0s : protection_expiry / 2;
+  ProtectionChange change;
+  std::vector<const Member*> bare;
+  Ids held;
+  int protected_count = 0;
+  bool renewal_due = false;
+  for (const Member& member : fleet.members()) {
+    // One that has fallen silent may well be busy.
+    const bool busy = member.busy() || (member.answered && !member.tasks);
+    const bool idle = member.tasks ? !busy : member.starting;
+    if (!member.is_protected) {
+      if (busy) bare.push_back(&member);
+    } else if (idle && now >= std::max(member.busy_at, member.protected_at) + kept) {
+      change.release.push_back(member.id);
+    } else {
+      ++protected_count;
+      if (!busy) continue;
+      held.push_back(member.id);
+      renewal_due |= ecs && now >= member.protected_at + protection_expiry / 2;
+    }
+  }
+  // ECS refuses to protect more instances than the desired count. A deployment stops the oldest.
+  const int room = ecs ? desired - protected_count : fleet.size();
+  if (renewal_due && room >= 0) change.protect = std::move(held);
+  std::ranges::stable_sort(bare, {}, &Member::born);
+  for (int i = 0; i < room && i < std::ssize(bare); ++i) change.protect.push_back(bare[i]->id);
+  return change;
+}
+
+ProtectionChange release_all(const Fleet& fleet) {
+  ProtectionChange change;
+  for (const Member& member : fleet.members()) {
+    if (member.is_protected) change.release.push_back(member.id);
+  }
+  return change;
+}
+
+ProtectionChange protect_all_but(const Ids& victims, const Fleet& fleet) {
+  ProtectionChange change;
+  for (const Member& member : fleet.members()) {
+    if (std::ranges::find(victims, member.id) == victims.end()) {
+      change.protect.push_back(member.id);
+    } else if (member.is_protected) {
+      change.release.push_back(member.id);
+    }
+  }
+  return change;
+}
+
+}  // namespace breakeven::runner

@@ -1,0 +1,219 @@
+// The sequence that lowers a runner's count without stopping a task, and the pause within it.
+#include "controllers/engine/fields.hpp"
+#include "controllers/runner/abilities.hpp"
+#include "controllers/runner/reasons.hpp"
+#include "controllers/runner/runner.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr Duration between_scale_ins = 1min;
+constexpr Duration preparation_limit = 1min;
+// Work that keeps moving between instances is not about to leave one idle.
+constexpr int most_protections = 3;
+// How long Matillion may take to act on a command that it has accepted.
+constexpr Duration command_lag = 5s;
+constexpr Duration resume_patience = 20s;
+
+bool contains(const runner::Ids& ids, const std::string& id) {
+  return std::ranges::find(ids, id) != ids.end();
+}
+
+}  // namespace
+
+void Runner::begin_scale_in(Turn& turn, runner::Cut cut, const runner::Proposal& wanted) {
+  if (dry_run()) return print_scale_in(turn, cut, wanted);
+  if (!turn.gate.open()) return;
+  scale_in_ = {.cut = std::move(cut), .began = turn.now.wall, .started = turn.now.steady};
+  save(turn, "runner_scale_in", "", to_fields(*scale_in_));
+}
+
+void Runner::print_scale_in(Turn& turn, const runner::Cut& cut, const runner::Proposal& wanted) {
+  if (!worth_saying(turn.now, cut.to)) return hold(turn, wanted.why);
+  if (runner::picks_victims(settings_)) {
+    set_protection(turn, runner::protect_all_but(cut.victims, fleet_), authority());
+  }
+  const bool pauses = settings_.pause && !fleet_.paused();
+  if (pauses) {
+    write(turn, SetPaused{settings_.address, true}, authority(),
+          {&reason::runner_pausing, {{"limit", settings_.max_pause}}});
+  }
+  set_count(turn, cut.to, why_scale_in(cut, wanted));
+  if (pauses) {
+    write(turn, SetPaused{settings_.address, false}, Authority::undo,
+          {&reason::runner_resuming, {{"duration", Duration{}}}});
+  }
+}
+
+Why Runner::why_scale_in(const runner::Cut& cut, const runner::Proposal& wanted) const {
+  Why why = runner::because(reason::scale_in, cut.from, cut.to, wanted.why);
+  why.facts.push_back({"saving", settings_.instance_hour_cost * 1h * (cut.from - cut.to)});
+  return why;
+}
+
+void Runner::continue_scale_in(Turn& turn) {
+  const SteadyTime now = turn.now.steady;
+  if (writing()) return;
+  if (scale_in_->lowered) return await_victims(turn);
+  if (scale_in_->inherited) return end_scale_in(turn, "the daemon restarted");
+  if (dry_run() || !fleet_.seen()) return end_scale_in(turn, "the config changed");
+  if (!turn.gate.open()) return end_scale_in(turn, "the store cannot be written");
+  if (frozen(turn) && authority() == Authority::automatic) {
+    return end_scale_in(turn, "automatic changes are frozen");
+  }
+  // The second half of a pause is kept for the victims to stop, and for the resume.
+  if (now >= (pause_ ? pause_->started + settings_.max_pause / 2
+                     : scale_in_->started + preparation_limit)) {
+    scale_in_backoff_.fail(now, {});
+    return end_scale_in(turn, "it was not confirmed in time that the instances are idle");
+  }
+  if (watch_.count() != scale_in_->cut.from) return end_scale_in(turn, "someone else changed it");
+  if (const std::string obstacle = obstacle_to_shrinking(now); !obstacle.empty()) {
+    return end_scale_in(turn, obstacle);
+  }
+  // Each step rests on a reading that was asked for after the step before.
+  if (polling_ || fleet_.asked() < std::max(settled_at(), scale_in_->started)) return;
+  if (!fleet_.gap().empty()) return end_scale_in(turn, fleet_.gap());
+  if (paused_by_others() && authority() == Authority::automatic) {
+    return end_scale_in(turn, "someone else has paused the runner");
+  }
+  take_next_step(turn, runner::arbitrate(claims(turn.now)));
+}
+
+void Runner::take_next_step(Turn& turn, const runner::Proposal& wanted) {
+  const SteadyTime now = turn.now.steady;
+  runner::ScaleIn& sequence = *scale_in_;
+  auto cut = runner::deepest_cut(now, fleet_, sequence.cut.from, wanted.count, settings_,
+                                 sequence.cut.victims);
+  if (!cut || !runner::can_prove_idle(settings_)) {
+    return end_scale_in(turn, "work arrived before the instances could be stopped");
+  }
+  sequence.cut = std::move(*cut);
+
+  const bool exposed = std::ranges::any_of(fleet_.members(), [&](const runner::Member& member) {
+    const bool victim = contains(sequence.cut.victims, member.id);
+    return victim == contains(sequence.keepers, member.id) || (victim && member.is_protected);
+  });
+  if (exposed && runner::picks_victims(settings_)) {
+    if (sequence.protections == most_protections) {
+      return end_scale_in(turn, "work keeps moving between the instances");
+    }
+    if (set_protection(turn, runner::protect_all_but(sequence.cut.victims, fleet_), authority())) {
+      ++sequence.protections;
+    }
+    return;
+  }
+
+  if (settings_.pause) {
+    if (!pause_ && !fleet_.paused()) return begin_pause(turn);
+    // The reading that first shows the pause may have counted tasks a moment before it.
+    sequence.paused_seen = fleet_.paused() ? std::min(sequence.paused_seen, now) : never;
+    if (fleet_.asked() < sequence.paused_seen) return;
+    if (!runner::instances_report(settings_) && fleet_.reading().finishing) return;
+  }
+  // A reading that was slow to come leaves too long a time for a task to start unseen.
+  if (!settings_.pause && now > fleet_.asked() + command_lag) return;
+  if (set_count(turn, sequence.cut.to, why_scale_in(sequence.cut, wanted))) {
+    sequence.lowered = true;
+    save(turn, "runner_scale_in", "", to_fields(sequence));
+  }
+}
+
+// The pause and the keepers' protection must last until the victims take no more tasks.
+void Runner::await_victims(Turn& turn) {
+  const runner::Cut cut = scale_in_->cut;
+  const bool seen = fleet_.seen() && fleet_.asked() >= settled_at();
+  const bool listed = runner::lists_instances(settings_) || runner::instances_report(settings_);
+  if (seen && watch_.count() <= cut.to && (listed ? fleet_.size() <= cut.to : !pause_)) {
+    scale_in_backoff_.succeed();
+    return end_scale_in(turn);
+  }
+  const SteadyTime deadline = pause_ ? pause_->started + settings_.max_pause * 3 / 4
+                                     : scale_in_->started + 2 * preparation_limit;
+  if (turn.now.steady < deadline) return;
+  // Once tasks start again, a victim that the platform has yet to stop is no longer safe to lose.
+  const bool undo = pause_ && runner::lists_instances(settings_) && !scale_in_->inherited &&
+                    !dry_run() && settings_.count.contains(cut.from);
+  if (listed) scale_in_backoff_.fail(turn.now.steady, {});
+  end_scale_in(turn);
+  if (undo) set_count(turn, cut.from, {&reason::scale_in_undone, {{"from", cut.from}}});
+}
+
+void Runner::on_scale_in_failure(Turn& turn, const Action& action, const Failure& failure) {
+  // A count that may have landed is treated as if it had.
+  if (std::holds_alternative<SetCount>(action) && failure.fault == Fault::unknown_outcome) return;
+  scale_in_backoff_.fail(turn.now.steady, failure);
+  end_scale_in(turn, failure.message);
+}
+
+void Runner::end_scale_in(Turn& turn, const std::string& obstacle) {
+  if (!obstacle.empty()) {
+    note(turn,
+         {&reason::scale_in_abandoned, {{"from", scale_in_->cut.from}, {"obstacle", obstacle}}});
+  }
+  scale_in_.reset();
+  erase(turn, "runner_scale_in", "");
+  next_scale_in_ = turn.now.steady + between_scale_ins;
+}
+
+void Runner::begin_pause(Turn& turn) {
+  const Why why{&reason::runner_pausing, {{"limit", settings_.max_pause}}};
+  if (write(turn, SetPaused{settings_.address, true}, authority(), why) != Admission::sent) return;
+  pause_ = {.agent = settings_.address->matillion_agent,
+            .began = turn.now.wall,
+            .started = turn.now.steady};
+  save(turn, "runner_pause", "", to_fields(*pause_));
+}
+
+void Runner::end_pause(Turn& turn) {
+  const SteadyTime now = turn.now.steady;
+  runner::Pause& pause = *pause_;
+  if (pause.resumed != never) {
+    // After a reload, no reading may show this agent any more.
+    const bool visible = pause.agent == settings_.address->matillion_agent;
+    const SteadyTime sure = std::max(pause.resumed + command_lag, pause.lands_by);
+    if (visible ? fleet_.asked() >= sure && fleet_.reading().paused == false : now >= sure) {
+      pause_.reset();
+      erase(turn, "runner_pause", "");
+      return;
+    }
+    if (!fleet_.paused() || fleet_.asked() < pause.resumed + resume_patience) return;
+    if (pause.resumes > 1) alert_paused(turn, "Matillion accepted the resume, but shows a pause");
+  }
+
+  auto address = std::make_shared<RunnerAddress>(*settings_.address);
+  address->matillion_agent = pause.agent;
+  Why why;
+  if (pause.resumes == 0) why = {&reason::runner_resuming, {{"duration", now - pause.started}}};
+  // This pause was real, so a dry run that has begun since must still end it.
+  set_dry_run(false);
+  if (write(turn, SetPaused{std::move(address), false}, Authority::undo, why) == Admission::sent) {
+    ++pause.resumes;
+    pause.resumed = never;
+  }
+  set_dry_run(settings_.dry_run);
+}
+
+void Runner::on_pause_answer(Turn& turn, bool pausing, const Failure* failure) {
+  if (!pause_) return;
+  if (!pausing) {
+    if (failure) return alert_paused(turn, failure->message);
+    pause_->resumed = turn.now.steady;
+  } else if (failure == nullptr) {
+    pause_->lands_by = turn.now.steady + command_lag;
+  } else if (failure->fault == Fault::denied || failure->fault == Fault::not_found ||
+             failure->fault == Fault::rejected || failure->fault == Fault::withheld) {
+    // It was refused, so there is nothing to resume.
+    pause_.reset();
+    erase(turn, "runner_pause", "");
+  } else {
+    pause_->lands_by = turn.now.steady + 30s;
+  }
+}
+
+void Runner::alert_paused(Turn& turn, const std::string& problem) {
+  pause_->alerted = true;
+  hold(turn, {&reason::resume_failed, {{"problem", problem}}});
+}
+
+}  // namespace breakeven

@@ -1,0 +1,221 @@
+// How a runner gets from proposals to a count, and guards its busy instances meanwhile.
+#include "controllers/engine/fields.hpp"
+#include "controllers/engine/reasons.hpp"
+#include "controllers/runner/abilities.hpp"
+#include "controllers/runner/reasons.hpp"
+#include "controllers/runner/runner.hpp"
+
+namespace breakeven {
+namespace {
+
+// After a start, long enough to learn the rate of arrivals and for leases to be renewed.
+constexpr Duration warm_up = 3min;
+
+}  // namespace
+
+void Runner::steer(Turn& turn) {
+  const SteadyTime now = turn.now.steady;
+  if (!fresh(now)) {
+    const SteadyTime since = std::max(fleet_.asked(), *woke_);
+    if (fleet_.seen() || poll_backoff_.failures() >= 3) {
+      const std::string problem = poll_problem_.empty() ? "no reply" : poll_problem_;
+      hold(turn, {&reason::reading_stale, {{"age", now - since}, {"problem", problem}}});
+    }
+    return;
+  }
+  const runner::Proposal wanted = runner::arbitrate(claims(turn.now));
+  const bool halted = frozen(turn) && authority() == Authority::automatic;
+  const int current = watch_.count().value_or(wanted.count);
+  wanted_ = wanted.count;
+  if (pause_ && pause_->alerted) {
+    if (wanted.count > current) grow(turn, wanted);
+  } else if (halted) {
+    hold(turn, why_frozen(turn));
+  } else if (runner::runs_on<AdvicePlatform>(settings_)) {
+    advise(turn, wanted);
+  } else if (wanted.count > current) {
+    grow(turn, wanted);
+  } else if (paused_by_others() && authority() == Authority::automatic) {
+    wanted_ = current;
+    hold(turn, {&reason::paused_outside, {{"count", current}}});
+  } else if (!fleet_.gap().empty() && (wanted.count < current || !pin().count) &&
+             !watch_.hands_off(turn.now.wall)) {
+    if (!pin().count) wanted_ = current;
+    hold(turn, {&reason::load_unknown, {{"problem", fleet_.gap()}}});
+  } else if (wanted.count < current) {
+    shrink(turn, wanted);
+  } else if (!pause_) {
+    hold(turn, wanted.why);
+  }
+  if (!scale_in_) guard_busy_instances(turn);
+}
+
+runner::Claims Runner::claims(Now now) const {
+  const runner::Load load = load_.value_or(runner::Load{});
+  // With no instance left, only a queue or an execution could show that one is needed again.
+  const bool can_wake = settings_.address->queue || runner::knows_agent(settings_);
+  const int minimum = std::max(settings_.count.min, can_wake ? 0 : 1);
+  runner::Claims claims{
+      .hands_off = watch_.hands_off(now.wall),
+      .raised = watch_.raised(now.wall),
+      .minimum = {minimum,
+                  {&reason::count_at_minimum,
+                   {{"busy", load.busy}, {"queued", load.queued}, {"count", minimum}}}},
+      .maximum = settings_.count.max};
+  if (pin().count) claims.pinned = {*pin().count, why_overridden()};
+  if (pin().rest && !watch_.state().zeroed) claims.pinned = {settings_.count.min, why_overridden()};
+  for (auto& floor : {reserved(), runner::scheduled_count(now.wall, settings_)}) {
+    if (floor) claims.floors.push_back(*floor);
+  }
+  if (load_) planner_.propose(now, load, fleet_.ready(), settings_, claims.floors);
+  return claims;
+}
+
+Authority Runner::authority() const {
+  return pin().count || pin().rest ? Authority::person : Authority::automatic;
+}
+
+void Runner::grow(Turn& turn, const runner::Proposal& wanted) {
+  if (dry_run() && !worth_saying(turn.now, wanted.count)) {
+    hold(turn, wanted.why);
+    return;
+  }
+  const int from = *watch_.count();
+  set_count(turn, wanted.count, runner::because(reason::scale_out, from, wanted.count, wanted.why));
+}
+
+void Runner::shrink(Turn& turn, const runner::Proposal& wanted) {
+  const SteadyTime now = turn.now.steady;
+  const int current = *watch_.count();
+  const auto wait = [&](Why why) {
+    why.facts.push_back({"count", wanted.count});
+    why.facts.push_back({"current", current});
+    hold(turn, std::move(why));
+  };
+  if (!runner::can_prove_idle(settings_)) return wait({&reason::idleness_unknown});
+  if (pause_ || writing()) return;
+  if (std::string obstacle = obstacle_to_shrinking(now); !obstacle.empty()) {
+    return wait({&reason::scale_in_waits, {{"obstacle", std::move(obstacle)}}});
+  }
+  auto cut = runner::deepest_cut(now, fleet_, current, wanted.count, settings_);
+  if (!cut) return wait({&reason::instances_busy});
+  // A person who asks for fewer instances has accepted a short pause, but not a killed task.
+  const bool priced = authority() == Authority::automatic || !(settings_.pause || fleet_.paused());
+  if (auto why = priced ? runner::too_dear(*cut, fleet_, settings_) : std::nullopt) {
+    return wait(std::move(*why));
+  }
+  if (authority() == Authority::automatic && now < next_scale_in_) return;
+  if (now < scale_in_backoff_.until()) {
+    return wait({&reason::scale_in_waits, {{"obstacle", "the last attempt failed"}}});
+  }
+  begin_scale_in(turn, std::move(*cut), wanted);
+}
+
+std::string Runner::obstacle_to_shrinking(SteadyTime now) const {
+  const bool automatic = authority() == Authority::automatic;
+  const int current = *watch_.count();
+  if (fleet_.reading().deploying) return "a deployment is under way";
+  if (!leases().empty() && (automatic || settings_.pause)) return "a job holds a lease";
+  if (automatic && now < *woke_ + warm_up) return "the daemon has only just started";
+  if (fleet_.reading().desired.value_or(current) != current ||
+      (runner::lists_instances(settings_) && fleet_.size() + fleet_.unplaced() != current)) {
+    return "the platform has not caught up with the last change";
+  }
+  return {};
+}
+
+void Runner::advise(Turn& turn, const runner::Proposal& wanted) {
+  const int current = fleet_.size() > 0 ? fleet_.size() : said_.count.value_or(settings_.count.min);
+  const bool lower = wanted.count < current;
+  const bool known = load_ && fleet_.gap().empty();
+  if (wanted.count != current && (known || !lower || pin().count) &&
+      worth_saying(turn.now, wanted.count)) {
+    note(turn, runner::because(lower ? reason::count_advised_lower : reason::count_advised, current,
+                               wanted.count, wanted.why));
+    said_ = {wanted.count, turn.now.wall};
+    save(turn, "runner_said", "", to_fields(said_));
+  }
+  if (paused_by_others()) {
+    hold(turn, {&reason::paused_outside, {{"count", current}}});
+  } else {
+    hold(turn, known ? wanted.why : Why{&reason::load_unknown, {{"problem", fleet_.gap()}}});
+  }
+}
+
+// Nothing changes when a count is only said, so each is said once, and people get time to act.
+bool Runner::worth_saying(Now now, int count) const {
+  if (!said_.count || pin().count) return count != said_.count;
+  const Duration since = std::chrono::abs(now.wall - said_.at);
+  const bool advice = runner::runs_on<AdvicePlatform>(settings_);
+  if (count > *said_.count) return !advice || since >= settings_.start_delay;
+  return count < *said_.count && since >= (advice ? 30min : 5min);
+}
+
+bool Runner::set_count(Turn& turn, int count, Why why) {
+  const Admission admission =
+      write(turn, SetCount{settings_.address, count}, authority(), std::move(why));
+  if (admission == Admission::sent) watch_.on_asked(count);
+  if (admission == Admission::printed) said_ = {count, turn.now.wall};
+  return admission == Admission::sent;
+}
+
+void Runner::guard_busy_instances(Turn& turn) {
+  if (!runner::picks_victims(settings_) || !watch_.count()) return;
+  const int count = *watch_.count();
+  const bool resting = pin().rest && count <= settings_.count.min && fleet_.size() <= count;
+  const bool let_go = deployment_overdue(turn) || resting;
+  // An older reading may not show the last change of protection.
+  if (writing() || fleet_.asked() < settled_at()) return;
+  runner::ProtectionChange change =
+      let_go ? runner::release_all(fleet_)
+             : runner::protect_busy(turn.now.steady, fleet_, count, settings_);
+  if (frozen(turn)) change.protect.clear();
+  if (dry_run()) {
+    change.release.clear();
+    const auto printed = [&](const std::string& id) {
+      return std::ranges::find(protections_printed_, id) != protections_printed_.end();
+    };
+    std::erase_if(change.protect, printed);
+    if (change.protect.empty()) return;
+    std::erase_if(protections_printed_, [&](const std::string& id) {
+      return std::ranges::find(fleet_.members(), id, &runner::Member::id) == fleet_.members().end();
+    });
+    protections_printed_.insert(protections_printed_.end(), change.protect.begin(),
+                                change.protect.end());
+  }
+  if (change.protect.empty() && change.release.empty()) return;
+  const Authority authority = change.protect.empty() ? Authority::undo : Authority::automatic;
+  set_protection(turn, std::move(change), authority);
+}
+
+bool Runner::deployment_overdue(Turn& turn) {
+  // A deletion cost holds up nothing.
+  if (!fleet_.reading().deploying || !runner::runs_on<EcsPlatform>(settings_)) {
+    if (deploying_since_) erase(turn, "runner_deployment", "");
+    deploying_since_.reset();
+    deployment_alerted_ = false;
+    return false;
+  }
+  if (!deploying_since_ || turn.now.wall < *deploying_since_) {
+    deploying_since_ = turn.now.wall;
+    save(turn, "runner_deployment", "", {{"since", stored::pack(turn.now.wall)}});
+  }
+  if (turn.now.wall < *deploying_since_ + settings_.max_deploy_delay) return false;
+  const auto held = std::ssize(runner::release_all(fleet_).release);
+  if (held > 0 && !dry_run() && !std::exchange(deployment_alerted_, true)) {
+    note(turn,
+         {&reason::deployment_overdue, {{"limit", settings_.max_deploy_delay}, {"count", held}}});
+  }
+  return true;
+}
+
+// Protection is routine, so only a dry run, which has to explain what it prints, journals it.
+bool Runner::set_protection(Turn& turn, runner::ProtectionChange change, Authority authority) {
+  Why why;
+  if (dry_run()) why = {&reason::instances_protected, {{"count", std::ssize(change.protect)}}};
+  SetProtection action{settings_.address, std::move(change.protect), std::move(change.release),
+                       runner::protection_expiry};
+  return write(turn, std::move(action), authority, std::move(why)) == Admission::sent;
+}
+
+}  // namespace breakeven

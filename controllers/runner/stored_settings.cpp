@@ -1,0 +1,104 @@
+#include "controllers/runner/stored_settings.hpp"
+
+#include "controllers/engine/fields.hpp"
+#include "controllers/outcome.hpp"
+
+namespace breakeven::runner {
+namespace {
+
+// Each lists one struct's members for a stored::Writer or a stored::Reader.
+
+void list_members(EcsPlatform& ecs, auto& field) {
+  field("ecs.cluster", ecs.cluster);
+  field("ecs.service", ecs.service);
+  field("ecs.region", ecs.region);
+}
+
+void list_members(KubernetesPlatform& kubernetes, auto& field) {
+  field("kubernetes.namespace", kubernetes.namespace_name);
+  field("kubernetes.deployment", kubernetes.deployment);
+  field("kubernetes.url", kubernetes.url);
+  field("kubernetes.token_file", kubernetes.token_file);
+  field("kubernetes.ca_file", kubernetes.ca_file);
+}
+
+void list_members(CommandPlatform& command, auto& field) {
+  field("command.set", command.set);
+  field("command.get", command.get);
+}
+
+void list_members(AdvicePlatform& /*advice*/, auto& /*field*/) {}
+
+void list_members(InstanceSignal& load, auto& field) {
+  field("load.format", load.format);
+  field("load.port", load.port);
+  field("load.path", load.path);
+  field("load.hosts", load.hosts);
+}
+
+void list_members(RunnerSettings& settings, auto& field) {
+  field("dry_run", settings.dry_run);
+  field("count", settings.count);
+  field("tasks_per_instance", settings.tasks_per_instance);
+  field("start_delay", settings.start_delay);
+  field("instance_hour_cost", settings.instance_hour_cost);
+  field("hour_value", settings.hour_value);
+  field("kill_cost", settings.kill_cost);
+  field("pause", settings.pause);
+  field("max_pause", settings.max_pause);
+  field("max_deploy_delay", settings.max_deploy_delay);
+}
+
+std::string name_of_platform(const Platform& platform) {
+  return std::visit(Match{[](const EcsPlatform&) { return "ecs"; },
+                          [](const KubernetesPlatform&) { return "kubernetes"; },
+                          [](const CommandPlatform&) { return "command"; },
+                          [](const AdvicePlatform&) { return "advice"; }},
+                    platform);
+}
+
+Platform platform_named(const std::string& name) {
+  if (name == "ecs") return EcsPlatform{};
+  if (name == "kubernetes") return KubernetesPlatform{};
+  if (name == "command") return CommandPlatform{};
+  return AdvicePlatform{};
+}
+
+}  // namespace
+
+// Of the signals, only the instances' own is kept: no other says who is idle.
+Fields store_settings(const RunnerSettings& settings) {
+  Fields fields;
+  stored::Writer write(fields);
+  RunnerSettings copy = settings;
+  RunnerAddress address = *settings.address;
+  list_members(copy, write);
+  write("matillion_agent", address.matillion_agent);
+  write("platform", name_of_platform(address.platform));
+  std::visit([&](auto& platform) { list_members(platform, write); }, address.platform);
+  if (auto* load = address.load ? std::get_if<InstanceSignal>(&*address.load) : nullptr) {
+    list_members(*load, write);
+  }
+  return fields;
+}
+
+RunnerSettings settings_from(const Fields& fields) {
+  stored::Reader read(fields);
+  RunnerSettings settings;
+  list_members(settings, read);
+  std::string platform_name;
+  read("platform", platform_name);
+  auto address = std::make_shared<RunnerAddress>();
+  address->platform = platform_named(platform_name);
+  std::visit([&](auto& platform) { list_members(platform, read); }, address->platform);
+  read("matillion_agent", address->matillion_agent);
+  if (fields.contains("load.port")) {
+    InstanceSignal load;
+    list_members(load, read);
+    address->load = std::move(load);
+  }
+  settings.address = std::move(address);
+  return settings;
+}
+
+}  // namespace breakeven::runner
