@@ -37,6 +37,8 @@ struct Lease {
   std::vector<RequestId> waiting;
   std::uint64_t seen_from_poll = 0;  // The first poll sent after it came.
   std::optional<Size> ran_at;        // Set for as long as its run can teach a curve.
+  Duration shared_for{};             // With another lease.
+  Duration resized_for{};            // At a size other than `ran_at`.
 
   static void fields(auto& self, auto& field) {
     field("id", self.id);

@@ -1,6 +1,7 @@
 #include "controllers/warehouse/job_curve.hpp"
 
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 namespace breakeven {
@@ -61,6 +62,15 @@ double noise_of(const std::vector<Run>& runs) {
     count += 1;
   }
   return sum / count;
+}
+
+// Overlapped runs count only for a job that lately has had no other kind, which would otherwise
+// never learn anything.
+std::vector<Run> trusted_runs(std::vector<Run> runs) {
+  const auto recent = runs.end() - std::min<std::ptrdiff_t>(std::ssize(runs), 8);
+  if (!std::all_of(recent, runs.end(), std::mem_fn(&Run::overlapped)))
+    std::erase_if(runs, std::mem_fn(&Run::overlapped));
+  return runs;
 }
 
 // One account of how much data the job has now.
@@ -124,7 +134,9 @@ void JobRuns::add(const Run& run) {
              static_cast<std::ptrdiff_t>(outdated || spare == most_runs / 2 ? 0 : spare));
 }
 
-JobCurve::JobCurve(const std::vector<Run>& runs) : noise_(noise_of(runs)) {
+JobCurve::JobCurve(const std::vector<Run>& all_runs) {
+  const std::vector<Run> runs = trusted_runs(all_runs);
+  noise_ = noise_of(runs);
   std::vector<double> logs;
   int spilled_at = -1;
   for (const Run& run : runs) {

@@ -7,18 +7,20 @@
 
 namespace breakeven {
 
-// A run that succeeded, alone and at one size.
+// A run that succeeded.
 struct Run {
   Size size = Size::xsmall;
   Duration runtime{};
   WallTime ended;
   bool spilled = false;
+  bool overlapped = false;  // It shared the warehouse with another lease for much of its time.
 
   static void fields(auto& self, auto& field) {
     field("size", self.size);
     field("runtime", self.runtime);
     field("ended", self.ended);
     field("spilled", self.spilled);
+    field("overlapped", self.overlapped);
   }
 };
 

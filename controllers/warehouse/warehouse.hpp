@@ -121,7 +121,7 @@ class Warehouse : public Target {
   bool plan_leases(Turn& turn);
   [[nodiscard]] LeasePlan plan_for(Now now, const LeaseTerms& terms) const;
   void propose_for_leases(Proposals& proposals) const;
-  void watch_leases(Turn& turn);
+  void watch_leases(Turn& turn, Duration elapsed);
   void grant_leases(Turn& turn);
   void tend_prediction(Turn& turn);
   Lease& take_own_lease(Turn& turn, Lease::Origin origin, const std::string& key, LeaseTerms terms);
@@ -163,6 +163,7 @@ class Warehouse : public Target {
   std::optional<Size> lease_size_left_;  // The size that the last lease left behind.
   bool may_borrow_size_ = false;
   SteadyTime lease_ended_ = long_ago;
+  std::uint64_t first_poll_after_lease_ = 0;
   std::optional<SteadyTime> lease_queue_since_;
   std::optional<Prediction> prediction_;
   WallTime predicted_until_;

@@ -63,9 +63,7 @@ bool Warehouse::plan_leases(Turn& turn) {
     save_lease(turn, lease);
     planned = true;
   }
-  if (leases().size() > 1) {
-    for (Lease& lease : held_leases()) lease.ran_at.reset();
-  }
+
   return planned;
 }
 
@@ -98,7 +96,7 @@ void Warehouse::grant_leases(Turn& turn) {
     if (!settled && !nothing_will_change && !write_blocked(turn.now)) {
       if (!writing()) polls_.hurry();
     } else if (large_enough || dry_run()) {
-      if (leases().size() == 1 && (settled || dry_run())) lease.ran_at = sight_->size;
+      if (settled || dry_run()) lease.ran_at = sight_->size;
       grant(turn, lease, large_enough);
     } else {
       give_up(turn, lease);
@@ -106,10 +104,13 @@ void Warehouse::grant_leases(Turn& turn) {
   }
 }
 
-void Warehouse::watch_leases(Turn& turn) {
+void Warehouse::watch_leases(Turn& turn, Duration elapsed) {
   const SteadyTime now = turn.now.steady;
   for (Lease& lease : held_leases()) {
-    if (lease.ran_at != sight_->size) lease.ran_at.reset();
+    if (!lease.granted) continue;
+    const Duration span = std::min(elapsed, now - lease.began);
+    if (leases().size() > 1) lease.shared_for += span;
+    if (lease.ran_at != sight_->size) lease.resized_for += span;
   }
   const Lease* largest = largest_lease();
   if (largest == nullptr || largest->size >= terms_.rest || !is_runaway_queue(*sight_, terms_)) {
@@ -140,14 +141,20 @@ void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {
   polls_.want(now.steady);
   if (!sight_) return;
   lease_ended_ = now.steady;
+  first_poll_after_lease_ = polls_.sent + 1;
   const auto present = pretended_.size ? pretended_.size : ledger_.shared.size.known;
   lease_size_left_ = present == lease.size ? present : std::nullopt;
   may_borrow_size_ = lease.why.reason != &reason::size_kept;
   if (lease.origin == Lease::Origin::predicted) return;
   if (sight_->busy()) last_busy_ = now.steady;
   learned_.jobs.add_leased({lease.taken, now.wall});
-  if (succeeded && lease.ran_at)
-    learned_.jobs.add_run(key_of(lease), {*lease.ran_at, now.steady - lease.began, now.wall});
+  const Duration runtime = now.steady - lease.began;
+  if (!succeeded || !lease.ran_at || lease.resized_for > runtime / 3) return;
+  const bool overlapped = std::max(lease.shared_for, 2 * lease.resized_for) > runtime / 10 ||
+                          (leases().size() > 1 && runtime < 10s);
+  learned_.jobs.add_run(
+      key_of(lease),
+      {.size = *lease.ran_at, .runtime = runtime, .ended = now.wall, .overlapped = overlapped});
 }
 
 Lease& Warehouse::take_own_lease(Turn& turn, Lease::Origin origin, const std::string& key,

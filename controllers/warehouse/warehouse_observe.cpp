@@ -115,8 +115,8 @@ void Warehouse::observe_load(Turn& turn, Duration elapsed) {
   if (terms_.clusters) learned_.clusters.observe(users, elapsed, terms_);
   if (!terms_.sizes || terms_.sizes->min == terms_.sizes->max) return;
 
-  watch_leases(turn);
-  const bool leased = !leases().empty() || turn.now.steady - elapsed <= lease_ended_;
+  watch_leases(turn, elapsed);
+  const bool leased = !leases().empty() || seen_poll_ <= first_poll_after_lease_;
   if (!leased) learned_.load.observe(users, elapsed, terms_);
   learned_.load.keep_time(turn.now, terms_);
   if (!predicts()) return;

@@ -80,7 +80,10 @@ bool Warehouse::size_can_wait(Now now, Size size) const {
     return now.steady < time;
   };
   if (size < present && up && wait_until(learned_.meter.paid_until())) return true;
-  if (lease_size_left_ != present || sight_->busy()) return false;
+  if (lease_size_left_ != present) return false;
+  // Only a later reading can tell other work from the job's own.
+  if (seen_poll_ < first_poll_after_lease_) return true;
+  if (sight_->busy()) return false;
   // Nodes added to an idle warehouse would bill a minute just before it is suspended.
   const bool about_to_suspend = up && why_never_suspended() == nullptr;
   return wait_until(lease_ended_ + lease_linger) || (size > present && about_to_suspend);
