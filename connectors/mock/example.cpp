@@ -16,25 +16,6 @@ void add_traffic(sim::Warehouse& warehouse, std::string_view job, const sim::Tra
       sim::statements_of(sim::tasks_of(traffic, label, warehouse.now() + delay), shape, label));
 }
 
-// Two long jobs, one of which spills at the resting size, and one too short to repay an upsize.
-void add_transforms(sim::World& world, const sim::Desk& desk) {
-  const auto add = [&](const char* name, Duration first, Duration period, sim::Work work) {
-    work.size = Size::medium;
-    const sim::Job job{.target = "TRANSFORM_WH",
-                       // On a fast clock, a busy host can be late by whole minutes.
-                       .terms = {.job = name, .ttl = 10min, .expected = work.runtime_at(work.size)},
-                       .work = work,
-                       .steps = 4,
-                       .leased = static_cast<bool>(desk)};
-    world.every(world.now() + first, period,
-                [&world, desk, job] { sim::start_job(world, desk, job); });
-  };
-  add("refresh_lookups", 4min, 40min, {.runtime = 12s});
-  add("build_orders", 8min, 2h,
-      {.runtime = 24min, .speedup = 1.85, .scales_to = Size::xlarge, .fits_at = Size::large});
-  add("score_customers", 55min, 4h, {.runtime = 18min, .speedup = 1.7, .scales_to = Size::large});
-}
-
 // Dashboards tick over, and rush for a quarter of an hour every two hours.
 void add_dashboards(sim::World& world) {
   sim::Warehouse& bi = world.add_warehouse({.name = "BI_WH", .size = Size::small, .started = true});
@@ -65,17 +46,43 @@ void add_pipelines(sim::Runner& runner) {
 
 }  // namespace
 
-void add_example_jobs(Cloud& cloud, sim::Desk desk) {
-  add_transforms(*cloud.world(), desk ? cloud.guard(std::move(desk)) : sim::Desk{});
+// One is too short to repay an upsize, one spills at the resting size, and one soon stops scaling.
+std::vector<RecurringJob> example_jobs() {
+  const auto job = [](const char* name, sim::Work work) {
+    work.size = Size::medium;
+    // On a fast clock, a busy host can be late by whole minutes.
+    const LeaseTerms terms{.job = name, .ttl = 10min, .expected = work.runtime_at(work.size)};
+    return sim::Job{.target = "TRANSFORM_WH", .terms = terms, .work = work, .steps = 4};
+  };
+  return {
+      {4min, 40min, job("refresh_lookups", {.runtime = 12s})},
+      {8min, 2h,
+       job("build_orders",
+           {.runtime = 24min, .speedup = 1.85, .scales_to = Size::xlarge, .fits_at = Size::large})},
+      {55min, 4h,
+       job("score_customers", {.runtime = 18min, .speedup = 1.7, .scales_to = Size::large})}};
+}
+
+void add_example_load(sim::World& world) {
+  world.add_warehouse({.name = "TRANSFORM_WH", .size = Size::medium});
+  add_dashboards(world);
+  add_idlers(world);
+  add_pipelines(world.runner("etl"));
 }
 
 void add_example_account(Cloud& cloud) {
-  const Cloud::HeldWorld world = cloud.world();
-  world->add_warehouse({.name = "TRANSFORM_WH", .size = Size::medium});
-  add_dashboards(*world);
-  add_idlers(*world);
   cloud.add_runner({.name = "etl"});
-  add_pipelines(world->runner("etl"));
+  add_example_load(*cloud.world());
+}
+
+void add_example_jobs(Cloud& cloud, sim::Desk desk) {
+  if (desk) desk = cloud.guard(std::move(desk));
+  const Cloud::HeldWorld held = cloud.world();
+  for (auto [first, period, job] : example_jobs()) {
+    job.leased = static_cast<bool>(desk);
+    held->every(held->now() + first, period,
+                [&world = *held, desk, job = std::move(job)] { sim::start_job(world, desk, job); });
+  }
 }
 
 std::string example_config(const Cloud& cloud, const std::filesystem::path& folder) {

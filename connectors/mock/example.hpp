@@ -19,6 +19,15 @@ void add_example_account(Cloud& cloud);
 // from any thread; with none, they run unannounced.
 void add_example_jobs(Cloud& cloud, sim::Desk desk = {});
 
+// The same, for a world with no mock around it. It must have a runner named "etl".
+void add_example_load(sim::World& world);
+struct RecurringJob {
+  Duration first;
+  Duration period;
+  sim::Job job;
+};
+std::vector<RecurringJob> example_jobs();
+
 // A config for it, with no [daemon] table. It writes the secrets that it names into `folder`.
 // AWS needs cloud.environment() as well.
 std::string example_config(const Cloud& cloud, const std::filesystem::path& folder);

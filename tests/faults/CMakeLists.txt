@@ -1,0 +1,1 @@
+add_folder_tests(fault_tests LINKS simulation)

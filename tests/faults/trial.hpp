@@ -1,0 +1,118 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "simulation/harness.hpp"
+#include "simulation/random.hpp"
+
+namespace breakeven::sim {
+
+// One seed of the fault simulation: a random setup, a storm of faults, then calm.
+class Trial {
+ public:
+  explicit Trial(std::uint64_t seed);
+
+  // The first promise that the engine broke, if it broke one.
+  std::optional<std::string> run();
+  // Faults, decisions and writes, in order.
+  [[nodiscard]] std::string story() const;
+  // How often each fault struck, and each promise was put to the test.
+  [[nodiscard]] const std::map<std::string, int>& tally() const { return tally_; }
+
+ private:
+  // What an acknowledged request says must be so.
+  struct Promise {
+    std::string mark;  // The override's reason or the lease's id; empty if it was ended.
+    WallTime until;
+  };
+  // An override that was forced, or was inside the limits before a reload narrowed them.
+  struct Forced {
+    std::string target;
+    Pin pin;
+    WallTime until;
+  };
+  // What is known of a runner, in order to tell who stopped an instance.
+  struct Witness {
+    std::set<std::string> seen_busy;  // In the last reading that reached the engine.
+    std::set<std::string> seen_busy_at_write;
+    WallTime seen_at;  // When that reading was made.
+    WallTime meddled_at;
+    bool ours = false;  // The count was last set by a write that knew all that others had done.
+  };
+
+  // The setup, in setup.cpp.
+  static Settings settings_for(Random& random);
+  void add_targets();
+  void add_load();
+  void start_some_job();
+
+  // The faults, in storm.cpp.
+  void start_storm();
+  void end_storm();
+  void strike();
+  Delivery deliver(const Command& command);
+  void crash();
+  void jump_clock();
+  void reload();
+  // Drops what was promised about a target, or about all of them.
+  void forget(const std::string& target);
+  void meddle_with_warehouse();
+  void meddle_with_runner();
+  void override_something();
+  void lease_something();
+  void ask(const std::string& key, RequestBody body, std::string mark, Duration lasts);
+  void note(const std::string& kind, const std::string& detail = "");
+
+  // The promises, in promises.cpp.
+  void watch();
+  void check_write(const Command& command);
+  void check_alter(const std::string& target, const WarehouseChange& change);
+  void check_count(const std::string& target, int count);
+  void check_stop(const std::string& target, const Instance& instance);
+  void check_acknowledged();
+  void observe(const Command& command, Answer& answer);
+  [[nodiscard]] bool was_forced(const std::string& target,
+                                const std::function<bool(const Pin&)>& allows) const;
+  // `fits` gives nothing for settings that lack the target.
+  [[nodiscard]] bool within_limits(
+      const std::function<std::optional<bool>(const Settings&)>& fits) const;
+  std::optional<std::string> unsettled();
+  void fail(const std::string& what);
+
+  Random random_;
+  Settings full_;  // With every target, whether or not a reload has removed it.
+  Harness daemon_;
+  WallTime storm_end_;
+  double loss_;   // The share of commands that go wrong.
+  double crash_;  // The share of steps that the daemon does not survive.
+
+  std::vector<std::pair<WallTime, Settings>> past_settings_;  // Each with the time that it ended.
+  std::vector<Forced> forced_;
+  std::map<std::string, Promise> promises_;  // By "override TARGET", "lease ID" or "freeze".
+  std::map<std::string, int> asked_;         // The latest request's number, by the same keys.
+  int requests_ = 0;
+  int crashes_ = 0;
+  std::map<std::string, Witness> witnesses_;
+  std::map<CommandId, Duration> trips_back_;
+  std::set<std::string> meddled_;
+  std::set<std::string> yielded_;  // To another writer, which shows as a failure for a day.
+  WallTime last_change_;
+
+  std::vector<std::pair<WallTime, std::string>> notes_;
+  std::map<std::string, int> tally_;
+  std::optional<std::string> broken_;
+};
+
+// Null if there is none.
+auto* settings_named(auto& targets, const std::string& name) {
+  const auto found = std::ranges::find(targets, name, [](auto& target) { return target.name; });
+  return found == targets.end() ? nullptr : &*found;
+}
+
+}  // namespace breakeven::sim
