@@ -1,5 +1,8 @@
 find_package(CURL REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(pugixml REQUIRED)
+find_library(cctz_library cctz REQUIRED)
 
 add_library(json STATIC json/write.cpp)
 target_link_libraries(json PUBLIC controllers Boost::json)
@@ -15,14 +18,19 @@ target_link_libraries(http_client
   PUBLIC controllers Boost::headers OpenSSL::SSL Threads::Threads
   PRIVATE CURL::libcurl)
 
-file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS http/*.cpp)
-list(FILTER server_sources INCLUDE REGEX "/connectors/http/server")
+file(GLOB server_sources CONFIGURE_DEPENDS http/server*.cpp)
 add_library(http STATIC http/beast.cpp ${server_sources})
 target_compile_definitions(http PUBLIC BOOST_BEAST_SEPARATE_COMPILATION)
 target_link_libraries(http PUBLIC http_client json Boost::url)
 
-add_library(connectors INTERFACE)
-target_link_libraries(connectors INTERFACE http_client json)
+file(GLOB_RECURSE service_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER service_sources EXCLUDE REGEX "^(http/|mock/|json/write)")
+add_library(connectors STATIC ${service_sources})
+target_link_libraries(connectors
+  PUBLIC http_client json
+  PRIVATE fmt::fmt pugixml::pugixml OpenSSL::Crypto ${cctz_library})
+# Nearly every file needs Asio's coroutines and Boost.JSON, which take longer to parse than it does.
+set_target_properties(connectors PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mock/CMakeLists.txt)
   add_subdirectory(mock)

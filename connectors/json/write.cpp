@@ -1,7 +1,9 @@
 #include "connectors/json/write.hpp"
 
+#include <algorithm>
 #include <array>
 #include <boost/json/serializer.hpp>
+#include <boost/nowide/convert.hpp>
 #include <cmath>
 
 #include "controllers/text.hpp"
@@ -26,6 +28,8 @@ class JsonWriter {
       write_each('[', *array, ']');
     } else if (const double* number = value.if_double()) {
       write_number(*number);
+    } else if (const auto* string = value.if_string()) {
+      write_string(*string);
     } else {
       serializer_.reset(&value);
       drain();
@@ -33,8 +37,7 @@ class JsonWriter {
   }
 
   void write(const boost::json::key_value_pair& member) {
-    serializer_.reset(member.key());
-    drain();
+    write_string(member.key());
     text_ += pretty_ ? ": " : ":";
     write(member.value());
   }
@@ -50,6 +53,18 @@ class JsonWriter {
     --depth_;
     if (!items.empty()) break_line();
     text_ += close;
+  }
+
+  void write_string(std::string_view text) {
+    if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) {
+      serializer_.reset(text);
+      drain();
+      return;
+    }
+    // Text that was cut short or is not UTF-8 would make the whole document invalid.
+    const std::string valid = boost::nowide::narrow(boost::nowide::widen(text));
+    serializer_.reset(std::string_view(valid));
+    drain();
   }
 
   void write_number(double number) {

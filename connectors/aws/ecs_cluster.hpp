@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "connectors/aws/api.hpp"
+#include "controllers/runner_address.hpp"
+
+namespace breakeven::connectors {
+
+struct EcsService {
+  int desired = 0;
+  std::optional<int> running;
+  std::optional<int> pending;
+  bool deploying = false;
+  std::string latest_event;  // Changes when ECS starts or stops one of its tasks.
+  std::string arn;
+  std::string task_definition;
+  bool operator==(const EcsService&) const = default;
+};
+
+// One service out of a DescribeServices reply, which can carry its failure instead.
+Outcome<EcsService> service_in(Json reply, const std::string& name);
+
+AwsOperation ecs_operation(const EcsPlatform& place, std::string_view name);
+
+// Describes a cluster's services. Those that are asked for at about the same time share a call.
+class EcsCluster {
+ public:
+  Fallible<EcsService> describe(AwsApi& api, const Call& call, const EcsPlatform& place);
+
+ private:
+  struct Batch {
+    std::map<std::string, Outcome<EcsService>> services;
+    Latch full;
+    Latch answered;
+    bool refused = false;
+  };
+
+  static Async<void> send(AwsApi& api, const Call& call, const EcsPlatform& place, Batch& batch);
+
+  std::weak_ptr<Batch> gathering_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace breakeven::connectors

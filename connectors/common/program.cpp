@@ -1,0 +1,139 @@
+#include "connectors/common/program.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace breakeven::connectors {
+namespace {
+
+constexpr std::size_t most_output = 64 << 10;
+
+std::vector<std::string> harmless_variables(const Environment& environment) {
+  std::vector<std::string> entries;
+  for (const std::string_view name :
+       {"PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "AWS_PROFILE",
+        "AWS_REGION", "AWS_DEFAULT_REGION", "AWS_CONFIG_FILE", "AWS_EC2_METADATA_DISABLED",
+        "AZURE_CONFIG_DIR"}) {
+    const std::string value = variable(environment, name);
+    if (!value.empty()) entries.push_back(fmt::format("{}={}", name, value));
+  }
+  return entries;
+}
+
+std::vector<char*> null_terminated(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+}  // namespace
+
+// Unlike a pipe, it needs no reading while the program runs.
+class MemoryFile {
+ public:
+  MemoryFile() = default;
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  [[nodiscard]] std::size_t size() const {
+    struct stat status{};
+    fstat(descriptor_, &status);
+    return static_cast<std::size_t>(status.st_size);
+  }
+
+  [[nodiscard]] std::string text() const {
+    std::string text(std::min(size(), most_output), '\0');
+    text.resize(std::max<ssize_t>(pread(descriptor_, text.data(), text.size(), 0), 0));
+    return text;
+  }
+
+ private:
+  int descriptor_ = memfd_create("output", MFD_CLOEXEC);
+};
+
+class Subprocess {
+ public:
+  Subprocess() = default;
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess() {
+    if (pid_ == 0) return;
+    kill(-pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+  }
+
+  // Returns an errno value, or 0.
+  int start(std::vector<std::string> command, std::vector<std::string> variables) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, out_.descriptor(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, err_.descriptor(), STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(
+        &attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    const int error =
+        posix_spawnp(&pid_, command.front().c_str(), &files, &attributes,
+                     null_terminated(command).data(), null_terminated(variables).data());
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    if (error != 0) pid_ = 0;
+    return error;
+  }
+
+  // None while it runs.
+  std::optional<ProgramOutput> result() {
+    int status = 0;
+    if (waitpid(pid_, &status, WNOHANG) != pid_) return std::nullopt;
+    pid_ = 0;
+    return ProgramOutput{WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                         out_.text(), err_.text()};
+  }
+
+  [[nodiscard]] bool printed_too_much() const { return out_.size() + err_.size() > most_output; }
+
+ private:
+  pid_t pid_ = 0;
+  MemoryFile out_;
+  MemoryFile err_;
+};
+
+Fallible<ProgramOutput> run_program(const Call& call, std::vector<std::string> command) {
+  if (command.empty()) co_return Failure{Fault::rejected, "the command is empty"};
+  if (call.remaining() == Duration::zero()) co_return out_of_time();
+  const std::string name = command.front();
+  Subprocess process;
+  if (const int error = process.start(std::move(command), harmless_variables(call.environment()))) {
+    co_return Failure{Fault::not_found,
+                      fmt::format("cannot run {}: {}", name, std::strerror(error))};
+  }
+  for (Duration pause = 2ms; call.remaining() > Duration::zero();
+       pause = std::min(pause * 2, 50ms)) {
+    co_await call.sleep(pause);
+    if (auto output = process.result()) co_return std::move(*output);
+    if (process.printed_too_much()) {
+      co_return Failure{Fault::unknown_outcome, name + " printed over 64 KiB and was stopped"};
+    }
+  }
+  co_return Failure{Fault::unknown_outcome, name + " took too long and was stopped"};
+}
+
+}  // namespace breakeven::connectors

@@ -1,0 +1,120 @@
+#include "connectors/snowflake/sql.hpp"
+
+#include <fmt/core.h>
+
+#include "controllers/text.hpp"
+
+namespace breakeven::connectors {
+namespace {
+
+// Of a statement's text, only dbt's node id leaves Snowflake.
+constexpr std::string_view history_columns =
+    "start_time, end_time, queued_overload_time, execution_time, warehouse_size, query_tag, "
+    R"(query_parameterized_hash, REGEXP_SUBSTR(query_text, '"node_id": *"[^"]+"') AS query_text)";
+
+std::string enclose(std::string_view text, char quote, std::string_view doubled) {
+  std::string quoted(1, quote);
+  for (const char c : text) quoted.append(doubled.find(c) == doubled.npos ? 1 : 2, c);
+  return quoted + quote;
+}
+
+std::string timestamp_sql(WallTime time) {
+  return fmt::format("TO_TIMESTAMP_LTZ({}, 3)", std::max(time.time_since_epoch(), 0ms).count());
+}
+
+int history_limit(const ReadHistory& read) { return std::clamp(read.limit, 1, 10'000); }
+
+std::string history_filter(const ReadHistory& read) {
+  return fmt::format(
+      "end_time > {} AND warehouse_size IS NOT NULL AND UPPER(execution_status) = 'SUCCESS' "
+      "ORDER BY end_time DESC LIMIT {}",
+      timestamp_sql(read.since), history_limit(read));
+}
+
+std::string role_sql(std::string_view role) {
+  return role.empty() ? "<role>" : quote_name(stored_name(role));
+}
+
+}  // namespace
+
+std::string quote_name(std::string_view stored_name) { return enclose(stored_name, '"', "\""); }
+std::string quote_text(std::string_view text) { return enclose(text, '\'', "'\\"); }
+
+std::string stored_name(std::string_view identifier) {
+  if (identifier.size() < 2 || identifier.front() != '"' || identifier.back() != '"') {
+    return to_upper(identifier);
+  }
+  std::string name;
+  for (std::size_t at = 1; at + 1 < identifier.size(); at += identifier[at] == '"' ? 2 : 1) {
+    name += identifier[at];
+  }
+  return name;
+}
+
+std::string grant_sql(std::string_view privileges, std::string_view warehouse,
+                      std::string_view role) {
+  return fmt::format("GRANT {} ON WAREHOUSE {} TO ROLE {};", privileges, quote_name(warehouse),
+                     role_sql(role));
+}
+
+std::string grant_database_role_sql(std::string_view database_role, std::string_view role) {
+  return fmt::format("GRANT DATABASE ROLE SNOWFLAKE.{} TO ROLE {};", database_role, role_sql(role));
+}
+
+std::string sql_of(const PollWarehouses&) { return "SHOW WAREHOUSES"; }
+std::string sql_of(const ReadTasks&) { return "SHOW TASKS IN ACCOUNT"; }
+std::string sql_of(const ReadMonitors&) { return "SHOW RESOURCE MONITORS"; }
+
+std::string sql_of(const ReadParameters& read) {
+  return "SHOW PARAMETERS IN WAREHOUSE " + quote_name(read.warehouse);
+}
+
+std::string sql_of(const ReadHistory& read) {
+  return fmt::format(
+      "SELECT {}, bytes_spilled_to_local_storage, bytes_spilled_to_remote_storage "
+      "FROM SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY WHERE warehouse_name = {} AND {}",
+      history_columns, quote_text(read.warehouse), history_filter(read));
+}
+
+std::string live_history_sql(const ReadHistory& read) {
+  return fmt::format(
+      "SELECT {} FROM TABLE(SNOWFLAKE.INFORMATION_SCHEMA.QUERY_HISTORY_BY_WAREHOUSE("
+      "WAREHOUSE_NAME => {}, RESULT_LIMIT => {})) WHERE {}",
+      history_columns, quote_text(quote_name(read.warehouse)), history_limit(read),
+      history_filter(read));
+}
+
+std::string sql_of(const ReadMetering& read) {
+  return "SELECT warehouse_name, start_time, credits_used_compute "
+         "FROM SNOWFLAKE.ACCOUNT_USAGE.WAREHOUSE_METERING_HISTORY WHERE start_time >= " +
+         timestamp_sql(read.since);
+}
+
+std::string sql_of(const AlterWarehouse& alter) {
+  std::string sql = fmt::format("ALTER WAREHOUSE {} SET", quote_name(alter.warehouse));
+  const auto set = [&](std::string_view property, const auto& value) {
+    sql += fmt::format(" {} = {}", property, value);
+  };
+  // Rounded up, since 0 would mean never.
+  const auto set_seconds = [&](std::string_view property, std::optional<Duration> span) {
+    if (span) set(property, std::chrono::ceil<std::chrono::seconds>(*span).count());
+  };
+  const WarehouseChange& change = alter.change;
+  if (change.size) set("WAREHOUSE_SIZE", quote_text(to_upper(name_of(*change.size))));
+  if (change.clusters) {
+    set("MIN_CLUSTER_COUNT", change.clusters->min);
+    set("MAX_CLUSTER_COUNT", change.clusters->max);
+  }
+  if (change.scaling_policy) set("SCALING_POLICY", quote_text(name_of(*change.scaling_policy)));
+  set_seconds("AUTO_SUSPEND", change.auto_suspend);
+  if (change.max_concurrency) set("MAX_CONCURRENCY_LEVEL", *change.max_concurrency);
+  set_seconds("STATEMENT_TIMEOUT_IN_SECONDS", change.statement_timeout);
+  set_seconds("STATEMENT_QUEUED_TIMEOUT_IN_SECONDS", change.queued_timeout);
+  return sql;
+}
+
+std::string sql_of(const SuspendWarehouse& suspend) {
+  return fmt::format("ALTER WAREHOUSE {} SUSPEND", quote_name(suspend.warehouse));
+}
+
+}  // namespace breakeven::connectors

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "controllers/command.hpp"
+
+// Every statement that the daemon sends.
+
+namespace breakeven::connectors {
+
+// On the daemon's own statements, so that history can tell them apart.
+inline constexpr std::string_view own_query_tag = "breakeven";
+
+std::string quote_name(std::string_view stored_name);
+std::string quote_text(std::string_view text);
+// The name that an identifier stands for: upper case, unless it is in quotes.
+std::string stored_name(std::string_view identifier);
+
+// `role` is as the config gives it, and may be empty.
+std::string grant_sql(std::string_view privileges, std::string_view warehouse,
+                      std::string_view role);
+std::string grant_database_role_sql(std::string_view database_role, std::string_view role);
+
+std::string sql_of(const PollWarehouses&);
+std::string sql_of(const ReadParameters& read);
+std::string sql_of(const ReadHistory& read);
+std::string sql_of(const ReadTasks&);
+std::string sql_of(const ReadMonitors&);
+std::string sql_of(const ReadMetering& read);
+std::string sql_of(const AlterWarehouse& alter);
+std::string sql_of(const SuspendWarehouse& suspend);
+
+// History for a role that cannot see ACCOUNT_USAGE. It shows no spill.
+std::string live_history_sql(const ReadHistory& read);
+
+}  // namespace breakeven::connectors
