@@ -20,7 +20,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/embed.cmake)
 include(cmake/helpers.cmake)
 
-foreach(folder controllers simulation config connectors analysis daemon)
+foreach(folder controllers simulation config connectors analysis daemon packaging)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

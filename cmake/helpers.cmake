@@ -25,3 +25,14 @@ function(add_folder_tests name)
     TIMEOUT 600
     ENVIRONMENT "AWS_EC2_METADATA_DISABLED=true;RC_PARAMS=seed=1;BREAKEVEN_SOURCE_DIR=${PROJECT_SOURCE_DIR}")
 endfunction()
+
+# add_benchmark(target [ARGS arguments...]): `./dev bench` builds and runs this executable.
+function(add_benchmark target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "ARGS")
+  set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(benchmarks ${target})
+  add_test(NAME ${target} COMMAND ${target} ${arg_ARGS} CONFIGURATIONS Bench
+    WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  set_tests_properties(${target} PROPERTIES
+    LABELS bench TIMEOUT 3600 ENVIRONMENT "BREAKEVEN_SOURCE_DIR=${PROJECT_SOURCE_DIR}")
+endfunction()

@@ -15,14 +15,21 @@ CLI::Option* declare(CLI::App& parser, const Option& option) {
   std::string names(option.name);
   if (option.letter) names += std::string{',', '-', option.letter};
   if (option.is_flag()) return parser.add_flag(names)->disable_flag_override();
-  CLI::Option* declared = parser.add_option(names)->required(option.required);
-  if (!option.repeats) return declared;
-  if (option.is_positional()) declared->expected(1, -1);
+  CLI::Option* declared = parser.add_option(names);
+  if (option.is_positional() && option.repeats) declared->expected(1, -1)->allow_extra_args();
   return declared->take_all();
 }
 
 // Empty if the words ask for help.
 std::optional<Arguments> parse(const Subcommand& command, Words words) {
+  Arguments::Values values;
+  // CLI11 gives meaning to words such as "[a,b]" and "++", so it never sees another's command.
+  const auto dashes = std::ranges::find(words, "--");
+  if (command.takes_command() && dashes != words.end()) {
+    if (dashes + 1 != words.end()) values.emplace("COMMAND", Words(dashes + 1, words.end()));
+    words.erase(dashes, words.end());
+  }
+
   CLI::App parser;
   parser.allow_extras();
   std::vector<CLI::Option*> declared;
@@ -42,10 +49,18 @@ std::optional<Arguments> parse(const Subcommand& command, Words words) {
     if (extra != "--") throw UsageError("\"" + extra + "\" is not expected here" + advice);
   }
 
-  Arguments::Values values;
   for (std::size_t index = 0; index < declared.size(); ++index) {
-    if (declared[index]->count() == 0) continue;
-    values.emplace(command.options[index].name, declared[index]->results());
+    const Option& option = command.options[index];
+    const Words& given = declared[index]->results();
+    if (given.size() > 1 && !option.repeats && !option.is_flag()) {
+      throw UsageError(std::string(option.name) + " may be given only once" + advice);
+    }
+    if (!given.empty() && !values.emplace(option.name, given).second) {
+      throw UsageError("\"" + given.front() + "\" is not expected here" + advice);
+    }
+    if (option.required && !values.contains(option.name)) {
+      throw UsageError(label_of(option) + " is required" + advice);
+    }
   }
   return Arguments(std::move(values));
 }

@@ -85,6 +85,10 @@ std::string Style::paint(Colour shade, std::string_view text) const {
          std::string(text) + "\x1b[0m";
 }
 
+std::string Style::paragraph(Colour shade, std::string_view text, std::size_t indent) const {
+  return paint(shade, wrap(printable(text), indent, width));
+}
+
 std::string table(const Style& style, const std::vector<std::string>& headings,
                   const std::vector<Row>& rows) {
   Row heading_row;
@@ -118,7 +122,7 @@ std::string table(const Style& style, const std::vector<std::string>& headings,
     }
     text += '\n';
     for (const Cell& note : row.notes) {
-      text += "  " + style.paint(note.colour, wrap(printable(note.text), 2, style.width)) + "\n";
+      text += "  " + style.paragraph(note.colour, note.text, 2) + "\n";
     }
   };
   add(heading_row);

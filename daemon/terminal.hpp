@@ -26,6 +26,9 @@ struct Style {
   // Colour only on a terminal, and never with NO_COLOR.
   static Style of_stdout();
   [[nodiscard]] std::string paint(Colour shade, std::string_view text) const;
+  // Made printable, wrapped and painted.
+  [[nodiscard]] std::string paragraph(Colour shade, std::string_view text,
+                                      std::size_t indent = 0) const;
 };
 
 struct Cell {

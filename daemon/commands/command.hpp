@@ -77,6 +77,11 @@ struct Subcommand {
   std::vector<Option> options;
   std::vector<std::string_view> examples;  // Whole command lines.
   int (*run)(const Arguments&) = nullptr;  // Returns the exit status.
+
+  // Whether all that follows "--" is another program's command line.
+  [[nodiscard]] bool takes_command() const {
+    return !options.empty() && options.back().name == "COMMAND";
+  }
 };
 
 // Digits alone, as an option's value.

@@ -15,17 +15,17 @@ std::vector<Subcommand> all_commands() {
 
   // commands.push_back(run_command());
 
-  // commands.push_back(status_command());
+  commands.push_back(status_command());
 
-  // commands.push_back(log_command());
+  commands.push_back(log_command());
 
-  // commands.push_back(leases_command());
+  commands.push_back(leases_command());
 
-  // commands.push_back(release_command());
+  commands.push_back(release_command());
 
-  // commands.push_back(override_command());
+  commands.push_back(override_command());
 
-  // commands.push_back(exec_command());
+  commands.push_back(exec_command());
 
   // commands.push_back(restore_command());
 
@@ -35,11 +35,11 @@ std::vector<Subcommand> all_commands() {
 
   // commands.push_back(advise_command());
 
-  // commands.push_back(token_new_command());
+  commands.push_back(token_new_command());
 
-  // commands.push_back(completion_command());
+  commands.push_back(completion_command());
 
-  // commands.push_back(manual_command());
+  commands.push_back(manual_command());
 
   return commands;
 }

@@ -16,10 +16,12 @@ enum class Format : std::uint8_t {
   json
 };
 
-// JSON if asked; else journal if stderr is the journal; else text, which is also the default.
-void start(bool json);
+enum class Level : std::uint8_t { info, warning, error };
 
-// A message that repeats is written once a minute, with a count.
+// JSON if asked; else journal if stderr is the journal; else text, which is also the default.
+void start(bool json, Level least = Level::info);
+
+// A warning or error that repeats is written once a minute, with a count.
 void info(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);
@@ -30,8 +32,6 @@ void decision(const Decision& decision);
 void sent(WallTime at, std::string_view target, std::string_view statement);
 // A write that a dry run would have sent. This alone goes to stdout.
 void intent(WallTime at, std::string_view target, std::string_view statement);
-
-enum class Level : std::uint8_t { info, warning, error };
 
 struct Entry {
   WallTime at;

@@ -23,7 +23,7 @@ struct Scrape {
   std::vector<BudgetStatus> budgets;
 };
 
-// Counters are kept; gauges are made from a Scrape. Use it from one thread.
+// Counters are kept; gauges are made from a Scrape. Any thread may call it.
 class Metrics {
  public:
   static constexpr std::string_view content_type = "text/plain; version=0.0.4; charset=utf-8";

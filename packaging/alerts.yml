@@ -1,0 +1,88 @@
+# Prometheus alert rules for breakeven. on-call.md says what to do about each.
+groups:
+  - name: breakeven
+    rules:
+      - alert: BreakevenAbsent
+        expr: absent(breakeven_build_info)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No daemon answers, so capacity stays as it was left.
+          action: systemctl status breakeven
+
+      - alert: BreakevenNoLeader
+        expr: max by (job) (breakeven_leader) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No host leads, so nothing is scaled. Check the store.
+          action: journalctl -u breakeven
+
+      - alert: BreakevenStoreFailing
+        expr: breakeven_store_ok == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The store cannot be written. Check the disk or the database.
+          action: journalctl -u breakeven
+
+      - alert: BreakevenReadingsStale
+        expr: max by (job, target) (breakeven_target_info{health="stale"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.target }} cannot be read, so its capacity holds."
+          action: breakeven status
+
+      - alert: BreakevenTargetFailing
+        expr: max by (job, target) (breakeven_target_info{health="failing"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.target }} cannot be changed."
+          action: breakeven status
+
+      - alert: BreakevenAboveRest
+        expr: |
+          max by (job, target) (breakeven_warehouse_nodes > breakeven_warehouse_resting_nodes)
+          unless on (job, target) (
+            breakeven_warehouse_wanted_nodes >= breakeven_warehouse_nodes
+            or breakeven_target_leases > 0
+            or breakeven_target_overridden == 1
+            or breakeven_target_info{dry_run="true"}
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.target }} is above its resting size with no reason."
+          action: breakeven status
+
+      - alert: BreakevenRunnerFull
+        expr: |
+          max by (job, target) (
+            breakeven_target_queued > 0
+            and breakeven_runner_ready_instances >= breakeven_runner_max_instances
+          )
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.target }} is at its maximum and tasks are waiting."
+          action: breakeven status
+
+      - alert: BreakevenReloadRefused
+        expr: breakeven_config_ok == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The config file is bad. The old one still runs, but a restart would fail.
+          action: sudo breakeven check
+
+      - alert: BreakevenWebhookFailing
+        expr: |
+          increase(breakeven_webhook_posts_total{outcome="failed"}[30m]) > 0
+          unless ignoring (outcome) increase(breakeven_webhook_posts_total{outcome="ok"}[30m]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Notices are not reaching their webhook.
+          action: journalctl -u breakeven

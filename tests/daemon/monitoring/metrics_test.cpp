@@ -1,0 +1,78 @@
+#include "daemon/monitoring/metrics.hpp"
+
+#include <regex>
+
+#include "tests/daemon/client/scripted_api.hpp"
+
+namespace breakeven::test {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+std::string every_metric() {
+  const WarehouseStatus warehouse{
+      .observed =
+          WarehouseReading{.size = Size::large, .started_clusters = 1, .running = 3, .queued = 0},
+      .wanted = {.size = Size::large},
+      .resting_size = Size::small,
+      .cost = CreditsPerHour{8}};
+  const RunnerStatus runner{.desired = 4, .wanted = 4, .ready = 3, .busy = 50, .limits = {2, 10}};
+  Metrics metrics;
+  metrics.count_decision({.reason = "override_set"});
+  metrics.count_command(PollWarehouses{}, Failure{Fault::throttled}, 200ms);
+  metrics.count_command(SuspendWarehouse{}, Failure{Fault::already_suspended}, 200ms);
+  metrics.count_request(401);
+  metrics.count_tick(2ms);
+  return metrics.render(
+      {.leader = true,
+       .targets = {{.name = "WH", .health = Health::ok, .age = 1500ms, .detail = warehouse},
+                   {.name = "etl", .detail = runner},
+                   {.name = "a\"b\\c\nd", .health = Health::stale, .detail = WarehouseStatus{}}},
+       .budgets = {{.name = "all", .quota = Credits{100}, .forecast = Credits{120}}}});
+}
+
+TEST(Metrics, GiveTheStateAndTheCounts) {
+  const std::string text = every_metric();
+  for (const char* line : {R"(breakeven_warehouse_nodes{target="WH"} 8)",
+                           R"(breakeven_target_reading_age_seconds{target="WH"} 1.5)",
+                           R"(breakeven_target_running{target="etl"} 50)",
+                           R"(breakeven_target_leases{target="a\"b\\c\nd"} 0)",
+                           R"(breakeven_calls_total{call="poll_warehouses",outcome="throttled"} 1)",
+                           R"(breakeven_calls_total{call="suspend_warehouse",outcome="ok"} 1)",
+                           R"(breakeven_budget_forecast_credits{budget="all"} 120)"}) {
+    EXPECT_THAT(text, HasSubstr("\n" + std::string(line) + "\n"));
+  }
+}
+
+TEST(Metrics, LeaveOutWhatIsUnknown) {
+  EXPECT_THAT(every_metric(), Not(HasSubstr(R"(breakeven_target_queued{target="etl"})")));
+  EXPECT_THAT(every_metric(), Not(HasSubstr(R"(breakeven_warehouse_credits_per_hour{target="a)")));
+}
+
+std::set<std::string> metric_names_in(const std::string& text) {
+  static const std::regex name("(breakeven_[a-z_]+?)(_bucket|_sum|_count)?\\b");
+  return {std::sregex_token_iterator(text.begin(), text.end(), name, 1), {}};
+}
+
+TEST(Metrics, AreThoseThatTheManualListsAndTheAlertsUse) {
+  const auto served = metric_names_in(every_metric());
+  EXPECT_EQ(metric_names_in(read_file(source_file("docs/monitoring.md"))), served);
+  EXPECT_THAT(metric_names_in(read_file(source_file("packaging/alerts.yml"))),
+              testing::IsSubsetOf(served));
+}
+
+TEST(Metrics, PassPromtoolWithTheirAlerts) {
+  if (!on_path("promtool")) GTEST_SKIP() << "needs promtool";
+  const TempFolder folder;
+  for (const std::vector<std::string>& check : std::vector<std::vector<std::string>>{
+           {"sh", "-c", "promtool check metrics <\"$0\"", folder.write("metrics", every_metric())},
+           {"promtool", "check", "rules", source_file("packaging/alerts.yml")},
+           {"promtool", "test", "rules", source_file("tests/packaging/alerts_test.yml")}}) {
+    const auto checked = run(check);
+    EXPECT_EQ(checked.status, 0) << checked.out << checked.err;
+  }
+}
+
+}  // namespace
+}  // namespace breakeven::test
