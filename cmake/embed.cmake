@@ -25,3 +25,23 @@ asm(".pushsection .rodata\n"
   target_sources(${target} PRIVATE ${root}/${name}.cpp)
   target_include_directories(${target} SYSTEM PRIVATE ${root})
 endfunction()
+
+# embed_files(target name files...): likewise, as an array of each file's name and its bytes.
+function(embed_files target name)
+  foreach(file ${ARGN})
+    cmake_path(GET file FILENAME file_name)
+    string(MAKE_C_IDENTIFIER ${name}_${file_name} member)
+    embed_file(${target} ${member} ${file})
+    string(APPEND includes "#include \"embedded/${member}.hpp\"\n")
+    string(APPEND entries "std::pair{std::string_view(\"${file_name}\"), ${member}()},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${target}/embedded/${name}.hpp @ONLY CONTENT [[
+#pragma once
+#include <array>
+#include <utility>
+@includes@
+namespace breakeven::embedded {
+inline auto @name@() { return std::array{@entries@}; }
+}
+]])
+endfunction()

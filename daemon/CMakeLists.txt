@@ -14,6 +14,9 @@ set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS BREAKEVEN_VERSION="
 embed_file(daemon bash_completion ../packaging/completion.bash)
 embed_file(daemon manual_opening ../packaging/manual_opening.roff)
 embed_file(daemon manual_closing ../packaging/manual_closing.roff)
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+file(GLOB dashboard_files CONFIGURE_DEPENDS dashboard/web/*)
+embed_files(daemon dashboard_files ${dashboard_files} ${CHART_JS})
 
 add_executable(breakeven main.cpp)
 target_link_libraries(breakeven PRIVATE daemon CLI11::CLI11)

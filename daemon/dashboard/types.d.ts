@@ -1,0 +1,154 @@
+// The parts of the API's replies that the page reads; ../api/openapi.json describes them.
+
+declare const Chart: typeof import("chart.js").Chart;
+
+type Maybe<T> = T | null;
+type Bounds<T> = { min: T; max: T };
+
+interface Decision {
+  at: string;
+  target: string;
+  reason: string;
+  tone: "hold" | "change" | "notice" | "alert";
+  sentence: string;
+}
+
+interface Override {
+  size: Maybe<string>;
+  min_clusters: Maybe<number>;
+  max_clusters: Maybe<number>;
+  count: Maybe<number>;
+  freeze: boolean;
+  rest: boolean;
+  by: string;
+  reason: string;
+  expires: string;
+}
+
+interface Lease {
+  id: string;
+  owner: string;
+  job: string;
+  variant: string;
+  taken: string;
+  ready: boolean;
+  sentence: string;
+}
+
+interface Warehouse {
+  observed: Maybe<{
+    state: string;
+    size: Maybe<string>;
+    clusters: Maybe<Bounds<number>>;
+    scaling_policy: Maybe<string>;
+    started_clusters: Maybe<number>;
+    running: Maybe<number>;
+    queued: Maybe<number>;
+    auto_suspend_seconds: number;
+  }>;
+  wanted: { size: Maybe<string> };
+  resting_size: Maybe<string>;
+  size_limits: Maybe<Bounds<string>>;
+  cluster_limits: Maybe<Bounds<number>>;
+  hour_value: number;
+  credits_per_hour: number;
+  above_rest_credits_per_hour: number;
+  spent_credits: number;
+  saved_credits: number;
+  history_credits: number;
+}
+
+interface Runner {
+  observed: {
+    desired: Maybe<number>;
+    ready: Maybe<number>;
+    starting: Maybe<number>;
+    busy: Maybe<number>;
+    queued: Maybe<number>;
+    queue_estimated: boolean;
+    paused: boolean;
+  };
+  wanted: { count: Maybe<number> };
+  limits: Bounds<number>;
+  tasks_per_instance: number;
+  dollars_per_hour: number;
+  above_rest_dollars_per_hour: number;
+}
+
+interface Target {
+  name: string;
+  kind: "warehouse" | "runner";
+  health: "ok" | "unmanaged" | "starting" | "stale" | "failing";
+  dry_run: boolean;
+  frozen: boolean;
+  decision: Decision;
+  age_seconds: Maybe<number>;
+  override: Maybe<Override>;
+  leases: Lease[];
+  warehouse?: Warehouse;
+  runner?: Runner;
+}
+
+interface Budget {
+  name: string;
+  targets: string[];
+  quota_credits: number;
+  spent_credits: number;
+  forecast_credits: Maybe<number>;
+  period_end: string;
+  thrift: "none" | "no_time_buying" | "economy" | "fewer_clusters";
+}
+
+interface Fleet {
+  now: string;
+  version: string;
+  dry_run: boolean;
+  leader: string;
+  config_error: Maybe<string>;
+  freeze: Maybe<Override>;
+  budgets: Budget[];
+  targets: Target[];
+}
+
+interface TimelinePoint {
+  at: string;
+  running: Maybe<number>;
+  queued: Maybe<number>;
+  capacity: Maybe<number>;
+  count: Maybe<number>;
+  size: Maybe<string>;
+}
+
+interface Timeline {
+  step_seconds: number;
+  points: TimelinePoint[];
+}
+
+interface Caller {
+  name: string;
+  role: "viewer" | "job" | "operator";
+  targets: Maybe<string[]>;
+}
+
+interface OverrideReceipt {
+  expires: string;
+  added_credits_per_hour: Maybe<number>;
+  added_dollars_per_hour: Maybe<number>;
+  unaffected_statements: Maybe<number>;
+}
+
+/** What the page knows, and what its user has chosen to see. */
+interface Page {
+  caller: Caller;
+  fleet: Fleet;
+  /** Null until they have come for the current view. */
+  decisions: Maybe<Decision[]>;
+  timeline: Maybe<Timeline>;
+  search: string;
+  filter: string;
+  rows: number;
+  /** Names of targets, as last listed. */
+  order: string[];
+  span: string;
+  tone: string;
+}

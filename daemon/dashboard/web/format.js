@@ -1,0 +1,49 @@
+export const sizes = [
+  "X-Small",
+  "Small",
+  "Medium",
+  "Large",
+  "X-Large",
+  "2X-Large",
+  "3X-Large",
+  "4X-Large",
+  "5X-Large",
+  "6X-Large",
+];
+
+const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
+const exact = new Intl.NumberFormat("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+/** Unknown is never shown as zero. @param {Maybe<number> | undefined} value */
+export const count = (value) => (typeof value === "number" ? whole.format(value) : "?");
+
+/** @param {number} value */
+export const amount = (value) => (Math.abs(value) >= 1000 ? whole : exact).format(value);
+
+/** @param {Maybe<number> | undefined} value @param {string} noun */
+export const plural = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 120) return `${Math.max(0, Math.round(seconds))} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  const [length, unit] = seconds < 172800 ? [3600, "h"] : [86400, "days"];
+  return `${Number((seconds / length).toFixed(1))} ${unit}`;
+}
+
+/** @param {string} from @param {string} to */
+export const between = (from, to) => duration((Date.parse(to) - Date.parse(from)) / 1000);
+
+/** In UTC, as the logs are. @param {string | number} time */
+export const clock = (time) => new Date(time).toISOString().slice(11, 16);
+
+/** @param {string} time */
+export const day = (time) =>
+  new Date(time).toLocaleDateString("en-GB", { day: "numeric", month: "short", timeZone: "UTC" });
+
+/** @param {Bounds<string | number>} bounds */
+export const range = ({ min, max }) => (min === max ? `${min}` : `${min} to ${max}`);
+
+/** @param {string} text */
+export const asSentence = (text) =>
+  text.replace(/^./, (c) => c.toUpperCase()).replace(/([^.?])$/, "$1.");

@@ -1,0 +1,84 @@
+// What surrounds every view: the top bar, and the banners for states that nobody may miss.
+
+import { h } from "./dom.js";
+import { amount, asSentence, between, duration, plural } from "./format.js";
+import { total } from "./parts.js";
+
+/** @param {Page} page */
+const mayFreezeAll = ({ caller }) => caller.role === "operator" && !caller.targets;
+
+/** @param {Page} page @param {string} view */
+export function topBar(page, view) {
+  /** @param {string} href @param {string} text @param {boolean} current */
+  const tab = (href, text, current) => h("a", { href, "aria-current": current && "page" }, text);
+  return [
+    h(
+      "a.brand",
+      { href: "#/", title: `Version ${page.fleet.version}, led by ${page.fleet.leader}` },
+      h("img", { src: "assets/icon.svg", alt: "breakeven" }),
+      h("span", { "aria-hidden": "true" }, "breakeven"),
+    ),
+    h(
+      "nav",
+      {},
+      tab("#/", "Fleet", view !== "decisions"),
+      tab("#/decisions", "Decisions", view === "decisions"),
+    ),
+    h("span.who", {}, `${page.caller.name} · ${page.caller.role}`),
+    h("button.plain", { "data-action": "sign-out" }, "Sign out"),
+  ];
+}
+
+/** @param {Page} page */
+export const freezeAllButton = (page) =>
+  mayFreezeAll(page) &&
+  !page.fleet.freeze &&
+  h("button", { "data-action": "freeze-all" }, "Freeze all");
+
+/** @param {string} mood @param {string} title @param {string} text @param {import("./dom.js").Child} [action] */
+export const banner = (mood, title, text, action) =>
+  h(`div.banner.${mood}`, {}, h("p", {}, h("strong", {}, title), ` ${text}`), action);
+
+/** @param {Override} override @param {string} now */
+export const tenure = ({ by, expires, reason }, now) =>
+  `Set by ${by}, for another ${between(now, expires)}: “${reason}”`;
+
+/** @param {Page} page @param {Maybe<{problem: string, seconds: number}>} outage */
+export function banners(page, outage) {
+  const { dry_run: dryRun, freeze, config_error: configError, targets, now } = page.fleet;
+  const stale = targets.filter((target) => target.health === "stale").length;
+  const credits = total(targets, (target) => target.warehouse?.credits_per_hour);
+  return [
+    outage &&
+      h(
+        "div.banner.lost",
+        { id: "lost" },
+        h(
+          "p",
+          {},
+          h("strong", { role: "alert" }, "Connection lost."),
+          ` ${asSentence(outage.problem)} What you see is ${duration(outage.seconds)} old. Still trying.`,
+        ),
+      ),
+    dryRun &&
+      banner(
+        "dry",
+        "Dry run.",
+        "This is what the daemon would do. No change is sent, overrides included.",
+      ),
+    stale > 0 &&
+      banner(
+        "bad",
+        "Stale readings.",
+        `${plural(stale, "target")} cannot be read, so capacity holds there.`,
+      ),
+    freeze &&
+      banner(
+        "held",
+        `Everything is frozen, at ${amount(credits)} credits an hour.`,
+        tenure(freeze, now),
+        mayFreezeAll(page) && h("button", { "data-action": "unfreeze-all" }, "End freeze"),
+      ),
+    configError && banner("warn", "Reload refused; the old config still runs.", configError),
+  ];
+}

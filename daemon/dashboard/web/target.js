@@ -1,0 +1,219 @@
+import { h } from "./dom.js";
+import { amount, between, clock, count, duration, plural, range } from "./format.js";
+import { banner, tenure } from "./frame.js";
+import {
+  arithmetic,
+  badges,
+  budgetMeter,
+  capacityOf,
+  costOf,
+  journal,
+  loadOf,
+  savingMethod,
+  segments,
+} from "./parts.js";
+
+/** @typedef {[string, string | false | null | undefined]} Fact */
+
+/** @param {Target} target @returns {Fact[]} */
+function factsOf(target) {
+  const { warehouse, runner, age_seconds: age } = target;
+  const seen = warehouse?.observed;
+  const { main, note } = capacityOf(target);
+  const { running, queued } = loadOf(target);
+  const wanted = warehouse?.wanted.size;
+  return [
+    ["Capacity", `${main}, ${note}`],
+    ["Wanted", wanted !== seen?.size && wanted],
+    ["Wanted", runner && plural(runner.wanted.count, "instance")],
+    ["Load", `${count(running)} running, ${count(queued)} waiting`],
+    ["Cost", `${costOf(target)} an hour`],
+    ["Resting size", warehouse?.resting_size],
+    ["Size limits", warehouse?.size_limits && range(warehouse.size_limits)],
+    ["Clusters", seen?.clusters && `${range(seen.clusters)}, ${seen.scaling_policy ?? "?"}`],
+    ["Cluster limits", warehouse?.cluster_limits && range(warehouse.cluster_limits)],
+    ["An hour sooner", warehouse && `is worth ${amount(warehouse.hour_value)} cr`],
+    ["Limits", runner && `${range(runner.limits)} instances`],
+    ["Each takes", runner && plural(runner.tasks_per_instance, "task")],
+    ["Above rest", runner && `$${amount(runner.above_rest_dollars_per_hour)} an hour`],
+    ["Last read", age === null ? "never" : `${duration(age)} ago`],
+  ];
+}
+
+/** @param {Fact[]} facts */
+const factList = (facts) =>
+  h(
+    "dl",
+    {},
+    facts.flatMap(([term, value]) => (value ? [h("dt", {}, term), h("dd", {}, value)] : [])),
+  );
+
+/** @param {string} title @param {...(import("./dom.js").Child | import("./dom.js").Child[])} body */
+const card = (title, ...body) => h("section.card", {}, h("h2", {}, title), ...body);
+
+/** @param {Override} override */
+function heldAt({ size, min_clusters: min, max_clusters: max, count: instances, rest }) {
+  const parts = [
+    rest && "rest",
+    size,
+    min !== null && `at least ${plural(min, "cluster")}`,
+    max !== null && `at most ${plural(max, "cluster")}`,
+    instances !== null && plural(instances, "instance"),
+  ].filter(Boolean);
+  return parts.length ? `Held at ${parts.join(", ")}.` : "Frozen.";
+}
+
+/** @param {Target} target @param {Page} page */
+function heading(target, page) {
+  const value = target.name;
+  const operator = page.caller.role === "operator";
+  return h(
+    "div.stack",
+    {},
+    h(
+      "div.heading",
+      {},
+      h(
+        "div",
+        {},
+        h("p.hint", {}, h("a", { href: "#/" }, "Fleet"), ` / ${target.kind}`),
+        h("div.title", {}, h("h1", {}, target.name), badges(target, page.fleet)),
+      ),
+      operator &&
+        h(
+          "div.buttons",
+          {},
+          h("button", { "data-action": "freeze", value }, "Freeze"),
+          h("button.primary", { "data-action": "override", value }, "Override"),
+        ),
+    ),
+    target.override &&
+      banner(
+        "held",
+        heldAt(target.override),
+        tenure(target.override, page.fleet.now),
+        operator && h("button", { "data-action": "clear", value }, "Clear"),
+      ),
+  );
+}
+
+/** @param {Target} target @param {Page} page */
+const chartCard = (target, page) =>
+  h(
+    "section.card",
+    {},
+    h(
+      "div.spread",
+      {},
+      h("h2", {}, "Load against capacity"),
+      segments("span", "Time span", page.span, { "1h": "1 h", "6h": "6 h", "24h": "24 h" }),
+    ),
+    h(
+      "div.chart",
+      {},
+      page.timeline?.points.length
+        ? h("canvas", {
+            id: "chart",
+            role: "img",
+            "aria-label":
+              "Load and capacity over time. The decisions marked on it are listed below.",
+          })
+        : h("p.empty", {}, page.timeline ? "No readings yet." : "Loading…"),
+    ),
+    h(
+      "ul.legend",
+      {},
+      h("li.running", {}, "Running"),
+      h("li.waiting", {}, "Waiting"),
+      h("li.slots", {}, "Slots"),
+      h("li.size", {}, target.runner ? "Instances" : "Size"),
+      h("li.mark", {}, "Decision"),
+    ),
+  );
+
+/** @param {Lease} lease @param {Page} page */
+const leaseItem = (lease, page) =>
+  h(
+    "li",
+    {},
+    h(
+      "p.spread",
+      {},
+      h("strong", {}, lease.variant ? `${lease.job} (${lease.variant})` : lease.job),
+      h("span.hint", {}, lease.ready ? between(lease.taken, page.fleet.now) : "waiting"),
+    ),
+    h("p.sentence", {}, arithmetic(lease.sentence)),
+    h("p.hint", {}, `Held by ${lease.owner} · `, h("code", {}, lease.id)),
+  );
+
+/** @param {Warehouse} warehouse @param {Budget[]} budgets */
+const spendCard = (warehouse, budgets) =>
+  card(
+    "Spend",
+    factList([
+      ["Metered so far", `${amount(warehouse.spent_credits)} cr`],
+      [
+        "Reading history",
+        warehouse.history_credits > 0 && `${amount(warehouse.history_credits)} cr`,
+      ],
+      ["Estimated saving", `${amount(warehouse.saved_credits)} cr`],
+    ]),
+    h("p.hint", {}, savingMethod),
+    budgets.map(budgetMeter),
+  );
+
+/** @param {Page} page @param {string} name */
+export function targetView(page, name) {
+  const target = page.fleet.targets.find((each) => each.name === name);
+  if (!target) {
+    return [
+      h(
+        "p.card.empty",
+        {},
+        `There is no target named ${name}. `,
+        h("a", { href: "#/" }, "See the fleet"),
+      ),
+    ];
+  }
+  const { decision, leases, warehouse } = target;
+  return [
+    heading(target, page),
+    h(
+      `section.card.reason.${decision.tone}`,
+      {},
+      h(
+        "div.spread",
+        {},
+        h("h2", {}, "Why"),
+        h("p.hint", {}, h("code", {}, decision.reason), ` at ${clock(decision.at)} UTC`),
+      ),
+      h("p.sentence", { id: "why" }, arithmetic(decision.sentence)),
+    ),
+    h(
+      "div.columns",
+      {},
+      chartCard(target, page),
+      h(
+        "aside.stack",
+        {},
+        card(target.health === "stale" ? "Last seen" : "Now", factList(factsOf(target))),
+        card(
+          "Leases",
+          leases.length
+            ? h(
+                "ul.leases",
+                {},
+                leases.map((lease) => leaseItem(lease, page)),
+              )
+            : h("p.hint", {}, "No job holds one."),
+        ),
+        warehouse &&
+          spendCard(
+            warehouse,
+            page.fleet.budgets.filter((budget) => budget.targets.includes(name)),
+          ),
+      ),
+      card("Latest decisions, in UTC", journal(page.decisions?.slice(0, 12) ?? null)),
+    ),
+  ];
+}

@@ -1,0 +1,184 @@
+import { clock, sizes } from "./format.js";
+
+/** @typedef {{x: number, point?: TimelinePoint, decisions: Decision[]}} Step */
+
+/**
+ * Every step from the first reading on, so that a time with no reading shows as a gap.
+ * @param {Timeline} timeline @param {Decision[]} decisions @param {string} now
+ */
+function stepsOf({ points, step_seconds: seconds }, decisions, now) {
+  const first = Date.parse(points[0].at);
+  /** @param {string} time */
+  const indexOf = (time) => Math.floor((Date.parse(time) - first) / (seconds * 1000));
+  /** @type {Step[]} */
+  const steps = Array.from({ length: indexOf(now) + 1 }, (_, index) => ({
+    x: first + index * seconds * 1000,
+    decisions: [],
+  }));
+  for (const point of points) Object.assign(steps[indexOf(point.at)] ?? {}, { point });
+  for (const decision of decisions) {
+    if (decision.tone !== "hold") steps[indexOf(decision.at)]?.decisions.unshift(decision);
+  }
+  return steps;
+}
+
+/** @param {string} name */
+const colour = (name) => getComputedStyle(document.body).getPropertyValue(`--${name}`).trim();
+
+/** @param {Step[]} steps @param {boolean} isRunner */
+function datasetsOf(steps, isRunner) {
+  /** @param {string} label @param {string} hue @param {(step: Step) => Maybe<number> | undefined} value */
+  const series = (label, hue, value) => ({
+    label,
+    stack: label,
+    yAxisID: "load",
+    data: steps.map((step) => ({ x: step.x, y: value(step) ?? NaN })),
+    stepped: true,
+    borderWidth: 1.5,
+    borderColor: colour(hue),
+    backgroundColor: `${colour(hue)}38`,
+    pointRadius: 0,
+    pointHoverRadius: 3,
+  });
+  /** @param {Step} step */
+  const height = ({ point }) =>
+    isRunner ? point?.count : point?.size ? sizes.indexOf(point.size) : null;
+  const markColours = steps.map(({ decisions }) =>
+    colour(decisions.some(({ tone }) => tone === "alert") ? "bad" : "ink"),
+  );
+  return [
+    { ...series("Running", "good", ({ point }) => point?.running), fill: "origin" },
+    {
+      ...series("Waiting", "waiting", ({ point }) => point?.queued),
+      stack: "Running",
+      fill: 0,
+      borderWidth: 0,
+      backgroundColor: `${colour("waiting")}b0`,
+    },
+    { ...series("Slots", "soft", ({ point }) => point?.capacity), borderDash: [4, 3] },
+    { ...series(isRunner ? "Instances" : "Size", "held", height), yAxisID: "size", borderWidth: 2 },
+    {
+      ...series("Decision", "ink", (step) => (step.decisions.length ? 0 : null)),
+      yAxisID: "marks",
+      showLine: false,
+      pointStyle: "rectRot",
+      pointRadius: 4,
+      pointHoverRadius: 6,
+      borderWidth: 0,
+      backgroundColor: markColours,
+      clip: 8,
+    },
+  ];
+}
+
+/** @param {Step[]} steps @param {boolean} isRunner @param {number} width In pixels. */
+function scalesOf(steps, isRunner, width) {
+  const min = steps[0].x;
+  const max = Math.max(steps[steps.length - 1].x, min + 300_000);
+  const minutes =
+    [1, 2, 5, 10, 15, 30, 60, 120, 240].find(
+      (each) => (max - min) / (each * 60_000) < width / 90,
+    ) ?? 480;
+  const grid = { color: colour("line"), drawBorder: false, drawTicks: false };
+  const ticks = { color: colour("soft"), padding: 8, precision: 0, maxTicksLimit: 5 };
+  const lane = { type: "linear", position: "left", stack: "lanes", grid, ticks, offset: true };
+  /** @param {number} value */
+  const sizeName = (value) => (isRunner ? value : sizes[value]);
+  const used = steps.flatMap(({ point }) => (point?.size ? sizes.indexOf(point.size) : []));
+  const sizeBounds = used.length
+    ? { min: Math.min(...used), max: Math.max(...used, Math.min(...used) + 1) }
+    : {};
+  return {
+    x: {
+      type: "linear",
+      min,
+      max,
+      grid: { ...grid, display: false },
+      ticks: {
+        ...ticks,
+        maxTicksLimit: 20,
+        maxRotation: 0,
+        includeBounds: false,
+        stepSize: minutes * 60_000,
+        callback: clock,
+      },
+    },
+    size: {
+      ...lane,
+      ...sizeBounds,
+      stackWeight: 4,
+      ticks: { ...ticks, maxTicksLimit: 4, callback: sizeName },
+    },
+    marks: {
+      ...lane,
+      stackWeight: 1,
+      min: -1,
+      max: 1,
+      grid: { ...grid, display: false },
+      ticks: { display: false },
+    },
+    load: {
+      ...lane,
+      stackWeight: 7,
+      offset: false,
+      stacked: true,
+      beginAtZero: true,
+      suggestedMax: 4,
+    },
+  };
+}
+
+/** @param {Step[]} steps @param {number} width In pixels. */
+function tooltipOf(steps, width) {
+  /** @typedef {import("chart.js").TooltipItem<"line">} Item */
+  const line = new RegExp(`.{1,${Math.min(60, Math.floor(width / 9))}}(?=\\s|$)|\\S+`, "g");
+  return {
+    padding: 10,
+    boxPadding: 4,
+    footerFont: { weight: "normal" },
+    /** @param {Item} item */
+    filter: ({ dataset }) => dataset.label !== "Decision",
+    callbacks: {
+      /** @param {Item[]} items */
+      title: ([item]) => item && `${clock(item.parsed.x)} UTC`,
+      /** @param {Item} item */
+      label: ({ dataset, parsed }) =>
+        `${dataset.label}: ${dataset.label === "Size" ? sizes[parsed.y] : parsed.y}`,
+      /** @param {Item[]} items */
+      footer: ([item]) =>
+        (steps[item?.dataIndex]?.decisions ?? [])
+          .slice(-3)
+          .flatMap(({ sentence }) => `◆ ${sentence}`.match(line) ?? []),
+    },
+  };
+}
+
+/** @type {import("chart.js").Chart | undefined} */
+let chart;
+
+/** Draws on the page's canvas, if it has one. @param {Page} page @param {boolean} isRunner */
+export function drawTimeline(page, isRunner) {
+  const canvas = document.querySelector("canvas");
+  if (chart && chart.canvas !== canvas) {
+    chart.destroy();
+    chart = undefined;
+  }
+  if (!canvas || !page.timeline) return;
+  const steps = stepsOf(page.timeline, page.decisions ?? [], page.fleet.now);
+  if (!steps.length) return;
+  const width = canvas.parentElement?.clientWidth ?? 600;
+  const options = /** @type {import("chart.js").ChartOptions} */ (
+    /** @type {unknown} */ ({
+      animation: false,
+      maintainAspectRatio: false,
+      interaction: { mode: "index", intersect: false },
+      scales: scalesOf(steps, isRunner, width),
+      plugins: { legend: { display: false }, tooltip: tooltipOf(steps, width) },
+    })
+  );
+  Chart.defaults.font.family = getComputedStyle(canvas).fontFamily;
+  chart ??= new Chart(canvas, { type: "line", data: { datasets: [] }, options });
+  chart.options = options;
+  chart.data.datasets = datasetsOf(steps, isRunner);
+  chart.update();
+}
