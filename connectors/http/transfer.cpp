@@ -40,6 +40,10 @@ void Transfer::set_message() {
   set(CURLOPT_USERAGENT, "breakeven/" BREAKEVEN_CLIENT_VERSION);
   set(CURLOPT_ACCEPT_ENCODING, "gzip");
   if (request_.method != "GET") set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
+  if (request_.method != "GET") {
+    set(CURLOPT_PREREQFUNCTION, &Transfer::allow_once);
+    set(CURLOPT_PREREQDATA, this);
+  }
   if (request_.method == "HEAD") {
     set(CURLOPT_NOBODY, 1L);
   } else if (!request_.body.empty() || request_.method.starts_with('P')) {
@@ -77,7 +81,15 @@ std::size_t Transfer::receive(char* data, std::size_t, std::size_t size, void* s
   return size;
 }
 
+// When a reused connection closes with no reply, curl sends the request again by itself. Only the
+// caller knows whether that is safe, and how to mark it as a repeat.
+int Transfer::allow_once(void* self, char*, char*, int, int) {
+  return ++static_cast<Transfer*>(self)->attempts_ == 1 ? CURL_PREREQFUNC_OK
+                                                        : CURL_PREREQFUNC_ABORT;
+}
+
 Outcome<ClientReply> Transfer::finish(CURLcode code) {
+  if (attempts_ > 1) return Failure{Fault::unknown_outcome, "the connection closed with no reply"};
   if (too_large_) {
     return Failure{Fault::malformed,
                    "the reply is over " + std::to_string(request_.max_reply >> 10) + " KiB"};

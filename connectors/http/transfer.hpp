@@ -27,8 +27,10 @@ class Transfer {
   void set_message();
   void set_credentials();
   static std::size_t receive(char* data, std::size_t, std::size_t size, void* self);
+  static int allow_once(void* self, char*, char*, int, int);
 
   ClientRequest request_;
+  int attempts_ = 0;
   std::string body_;
   bool too_large_ = false;
   std::array<char, CURL_ERROR_SIZE> error_{};

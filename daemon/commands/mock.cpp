@@ -9,6 +9,7 @@
 #include "connectors/http/url.hpp"
 #include "connectors/mock/example.hpp"
 #include "connectors/mock/keys.hpp"
+#include "connectors/snowflake/sql.hpp"
 #include "controllers/text.hpp"
 #include "daemon/commands/table.hpp"
 #include "simulation/traffic.hpp"
@@ -25,17 +26,12 @@ std::string secret_for_mock(const SecretSource& source) {
   return std::string(trim(*text));
 }
 
-// The name that Snowflake stores for one typed in SQL.
-std::string stored_name(const std::string& typed) {
-  return typed.starts_with('"') ? typed.substr(1, typed.size() - 2) : to_upper(typed);
-}
-
 mock::Credentials credentials_in(const Accounts& accounts, const Environment& environment) {
   mock::Credentials own;
   if (const auto& snowflake = accounts.snowflake) {
     own.account = snowflake->account;
     own.user = snowflake->user;
-    if (!snowflake->role.empty()) own.role = stored_name(snowflake->role);
+    if (!snowflake->role.empty()) own.role = connectors::stored_name(snowflake->role);
     if (snowflake->private_key.empty()) {
       own.token = secret_for_mock(snowflake->token);
     } else if (const auto key = mock::public_key_of(secret_for_mock(snowflake->private_key),

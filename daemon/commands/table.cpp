@@ -7,7 +7,7 @@ std::vector<Subcommand> all_commands() {
 
   // commands.push_back(demo_command());
 
-  // commands.push_back(mock_command());
+  commands.push_back(mock_command());
 
   // commands.push_back(init_command());
 

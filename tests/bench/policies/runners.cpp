@@ -1,0 +1,132 @@
+#include <algorithm>
+#include <cmath>
+#include <deque>
+
+#include "tests/bench/policies/comparison.hpp"
+
+// The peers follow each product's documented rules; they are not the products themselves.
+
+namespace breakeven::sim {
+namespace {
+
+Score play(const RunnerCase& scenario, World& world, int count) {
+  Runner& runner = world.add_runner({.name = "r",
+                                     .count = count,
+                                     .kubernetes = scenario.kubernetes,
+                                     // Matillion's chart allows 12 hours; ECS two minutes at most.
+                                     .stop_timeout = scenario.kubernetes ? 12h : 2min});
+  scenario.add_tasks(runner, world.now() + scenario.span);
+  world.run_for(scenario.span + run_out);
+  const RunnerTotals totals = runner.totals();
+  const RunnerSettings prices;
+  Score score{
+      .spent = totals.cost.value(), .waited = totals.queueing.total(), .killed = totals.killed};
+  const Dollars harm = prices.hour_value * score.waited + prices.kill_cost * score.killed;
+  score.total = runner.drained() ? score.spent + harm.value() : HUGE_VAL;
+  return score;
+}
+
+int instances_for(int tasks, int target) { return (tasks + target - 1) / target; }
+
+// AWS: out after three points above the target, in after fifteen below nine tenths of it.
+struct TargetTracking {
+  int target;
+  int above = 0;
+  int below = 0;
+  WallTime changed{};
+
+  int operator()(const Runner& runner) {
+    const int capacity = target * runner.ready();
+    above = runner.busy() > capacity ? above + 1 : 0;
+    below = runner.busy() < 0.9 * capacity ? below + 1 : 0;
+    const int wanted = instances_for(runner.busy(), target);
+    const bool out = above >= 3 && wanted > runner.desired();
+    const bool in = below >= 15 && wanted < runner.desired() && runner.now() >= changed + 5min;
+    if (!out && !in) return runner.desired();
+    changed = runner.now();
+    return wanted;
+  }
+};
+
+// The Kubernetes HPA, every 15 s. KEDA drives one from running plus queued tasks.
+struct PodAutoscaler {
+  int target;
+  bool sees_queue = false;
+  bool vendor_pace = false;  // Matillion's chart: one up each 30 s, one down each minute.
+  std::deque<int> recent{};
+  WallTime changed{};
+
+  int operator()(const Runner& runner) {
+    const int tasks = runner.busy() + (sees_queue ? runner.queued() : 0);
+    const int current = runner.desired();
+    const bool near = std::abs(tasks - target * current) <= 0.1 * target * current;
+    recent.push_back(near ? current : instances_for(tasks, target));
+    if (recent.size() > (vendor_pace ? 12U : 20U)) recent.pop_front();
+    const int wanted = recent.back() > current
+                           ? std::min(recent.back(), std::max(2 * current, current + 4))
+                           : std::min(current, std::ranges::max(recent));
+    if (!vendor_pace || wanted == current) return wanted;
+    if (runner.now() < changed + (wanted > current ? 30s : 60s)) return current;
+    changed = runner.now();
+    return wanted > current ? current + 1 : current - 1;
+  }
+};
+
+void protect_the_busy(Runner& runner) {
+  std::vector<std::string> busy;
+  std::vector<std::string> idle;
+  for (const Instance& instance : runner.instances()) {
+    (instance.tasks > 0 ? busy : idle).push_back(instance.id);
+  }
+  runner.protect(busy, idle, 1h);
+}
+
+}  // namespace
+
+std::vector<Score> compare(const RunnerCase& scenario) {
+  RunnerSettings settings = runner_settings("r", scenario.kubernetes);
+  RunnerAddress address = *settings.address;
+  if (scenario.kubernetes) address.platform = KubernetesPlatform{"space", "r"};
+  settings.address = std::make_shared<RunnerAddress>(std::move(address));
+  settings.count = scenario.count;
+  settings.pause = true;
+  Harness daemon({.runners = {settings}});
+  daemon.keep_log = false;
+  std::vector<Score> scores{play(scenario, daemon, scenario.count.min)};
+  scores[0].policy = "breakeven";
+
+  const auto add = [&](std::string policy, std::string setting, Score score) {
+    score.policy = std::move(policy);
+    score.setting = std::move(setting);
+    scores.push_back(std::move(score));
+  };
+  for (int count = scenario.count.min; count <= scenario.count.max; ++count) {
+    World world;
+    add("fixed count", std::to_string(count), play(scenario, world, count));
+  }
+  for (const int target : {6, 8, 10, 12, 14, 16, 18}) {
+    for (const bool protects : {false, true}) {
+      const auto run = [&](const char* policy, const char* detail, Duration period, auto decide) {
+        World world;
+        world.every(world.now() + period, period, [&] {
+          Runner& runner = world.runner("r");
+          if (protects) protect_the_busy(runner);
+          runner.set_count(scenario.count.clamp(decide(runner)));
+        });
+        add(policy, "target " + std::to_string(target) + detail + (protects ? ", protected" : ""),
+            play(scenario, world, scenario.count.min));
+      };
+      run("HPA", "", 15s, PodAutoscaler{target});
+      run("HPA", ", chart's pace", 15s, PodAutoscaler{.target = target, .vendor_pace = true});
+      if (scenario.kubernetes) {
+        run("KEDA", "", 15s, PodAutoscaler{.target = target, .sees_queue = true});
+      } else {
+        run("target tracking", "", 1min, TargetTracking{target});
+        run("target tracking", ", 20 s", 20s, TargetTracking{target});
+      }
+    }
+  }
+  return scores;
+}
+
+}  // namespace breakeven::sim

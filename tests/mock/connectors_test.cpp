@@ -1,0 +1,276 @@
+#include <gmock/gmock.h>
+
+#include <boost/asio/io_context.hpp>
+
+#include "connectors/backend.hpp"
+#include "connectors/mock/cloud.hpp"
+#include "connectors/mock/keys.hpp"
+
+// The real connectors, over HTTP, must see what the model itself would answer.
+
+namespace breakeven::mock {
+namespace {
+
+using Rows = std::vector<WarehouseReading>;
+
+class ConnectorsOnMock : public testing::Test {
+ protected:
+  void start(Options options = {}, const std::function<void(Accounts&)>& edit = {}) {
+    options.speed = 0;
+    backend.reset();
+    cloud.emplace(std::move(options));
+    Accounts accounts = cloud->accounts();
+    accounts.matillion_etl = {cloud->url(), "mock-user", {.value = Secret("mock-secret")}};
+    if (edit) edit(accounts);
+    // The steady clock also runs fast, so that pacing for Matillion takes no time.
+    const auto clock = [this, began = std::chrono::steady_clock::now()] {
+      const WallTime now = cloud->world()->now();
+      const auto real = (std::chrono::steady_clock::now() - began) * 100;
+      return Now{SteadyTime{now.time_since_epoch() + std::chrono::floor<Duration>(real)}, now};
+    };
+    backend.emplace(io, accounts,
+                    BackendOptions{.clock = clock, .environment = cloud->environment()});
+  }
+
+  Answer perform(Action action) {
+    std::optional<Answer> answer;
+    backend->execute({1, "etl", std::move(action)},
+                     [&](Result result) { answer = std::move(result.answer); });
+    io.restart();
+    while (!answer && io.run_one() > 0) {
+    }
+    return answer.value();
+  }
+  template <class Wanted>
+  Wanted get(Action action) {
+    Answer answer = perform(std::move(action));
+    const auto* failure = std::get_if<Failure>(&answer);
+    if (failure != nullptr) throw std::runtime_error(failure->message);
+    return std::get<Wanted>(std::move(answer));
+  }
+  std::optional<Fault> fault_of(Action action) {
+    const Answer answer = perform(std::move(action));
+    const auto* failure = std::get_if<Failure>(&answer);
+    return failure == nullptr ? std::nullopt : std::optional(failure->fault);
+  }
+
+  Address add_runner(sim::RunnerSpec spec = {}) {
+    spec.name = "etl";
+    return std::make_shared<RunnerAddress>(cloud->add_runner(std::move(spec)));
+  }
+
+  std::optional<Cloud> cloud;
+  boost::asio::io_context io;
+  std::optional<Backend> backend;
+};
+
+auto cells_of(const WarehouseReading& row) {
+  return std::tie(row.name, row.created_on, row.hardware, row.state, row.size, row.clusters,
+                  row.scaling_policy, row.started_clusters, row.running, row.queued, row.quiescing,
+                  row.auto_suspend, row.auto_resume, row.resumed_on, row.resource_monitor);
+}
+
+TEST_F(ConnectorsOnMock, AThousandWarehousesComeInOneStatementOfSeveralPartitions) {
+  start({.partition_rows = 300});
+  for (int i = 0; i < 1'000; ++i) {
+    const auto world = cloud->world();
+    sim::Warehouse& warehouse = world->add_warehouse({.name = "w \"" + std::to_string(i),
+                                                      .size = Size::x2large,
+                                                      .clusters = CountRange{1 + i % 2, 3},
+                                                      .auto_suspend = i % 3 * 1min,
+                                                      .auto_resume = i % 5 != 0,
+                                                      .started = i % 4 != 0,
+                                                      .hardware = static_cast<Hardware>(i % 8),
+                                                      .resource_monitor = i % 7 == 0 ? "M" : ""});
+    warehouse.run(1min, i % 4 * 5);
+    if (i % 9 == 0) warehouse.alter({.size = Size::large});
+  }
+  const Rows rows = get<Rows>(PollWarehouses{});
+  const Rows truth = std::get<Rows>(cloud->world()->perform({.action = PollWarehouses{}}));
+  ASSERT_EQ(rows.size(), truth.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    ASSERT_TRUE(cells_of(rows[i]) == cells_of(truth[i])) << truth[i].name;
+  }
+  EXPECT_EQ(cloud->requests(Service::snowflake), 4);
+}
+
+TEST_F(ConnectorsOnMock, StandardEditionAndAdaptiveWarehouses) {
+  start();
+  cloud->world()->add_warehouse({.name = "A", .clusters = {}, .unsupported_type = "ADAPTIVE"});
+  cloud->world()->add_warehouse({.name = "S", .clusters = {}});
+  const Rows rows = get<Rows>(PollWarehouses{});
+  EXPECT_EQ(rows.at(0).unsupported_type, "ADAPTIVE");
+  EXPECT_EQ(rows.at(1).clusters, std::nullopt);
+  EXPECT_EQ(fault_of(AlterWarehouse{"S", {.clusters = CountRange{1, 2}}}), Fault::rejected);
+}
+
+TEST_F(ConnectorsOnMock, EverySettingOfAnOddlyNamedWarehouseArrives) {
+  start();
+  const std::string name = R"(my "wh'; \ x)";
+  cloud->world()->add_warehouse({.name = name, .started = true});
+  for (int index = 0; index < size_count; ++index) {
+    get<Done>(AlterWarehouse{name, {.size = size_at(index)}});
+    EXPECT_EQ(cloud->world()->warehouse(name).size(), size_at(index));
+  }
+  get<Done>(AlterWarehouse{
+      name, {Size::small, CountRange{2, 4}, ScalingPolicy::economy, 90s, 4, 1h, 5min}});
+  const WarehouseReading row = get<Rows>(PollWarehouses{}).at(0);
+  EXPECT_EQ(row.clusters, (CountRange{2, 4}));
+  EXPECT_EQ(row.scaling_policy, ScalingPolicy::economy);
+  EXPECT_EQ(row.auto_suspend, 90s);
+  const auto parameters = get<WarehouseParameters>(ReadParameters{name});
+  EXPECT_EQ(parameters.max_concurrency, 4);
+  EXPECT_EQ(parameters.statement_timeout, 1h);
+  EXPECT_EQ(parameters.queued_timeout, 5min);
+  get<Done>(SuspendWarehouse{name});
+  EXPECT_EQ(fault_of(SuspendWarehouse{name}), Fault::already_suspended);
+  cloud->world()->warehouse(name).spec().may_modify = false;
+  EXPECT_EQ(fault_of(AlterWarehouse{name, {.size = Size::large}}), Fault::denied);
+  EXPECT_EQ(fault_of(SuspendWarehouse{"OTHER"}), Fault::not_found);
+}
+
+TEST_F(ConnectorsOnMock, OnlyTheRegisteredKeySignsIn) {
+  const std::string key = new_private_key();
+  const Credentials registered{.account = "xy123.eu-central-1", .public_key = *public_key_of(key)};
+  for (const std::string& used : {key, new_private_key()}) {
+    start({.credentials = registered}, [&](Accounts& accounts) {
+      accounts.snowflake->token = {};
+      accounts.snowflake->private_key.value = Secret(used);
+    });
+    EXPECT_EQ(fault_of(PollWarehouses{}),
+              used == key ? std::nullopt : std::optional(Fault::unauthorized));
+  }
+}
+
+TEST_F(ConnectorsOnMock, AWriteRunsOnceWhateverHappensToItsReply) {
+  using Kind = Trouble::Kind;
+  start();
+  for (const Kind kind : {Kind::hang_up, Kind::lost_reply, Kind::unavailable, Kind::throttled,
+                          Kind::unauthorized, Kind::pending}) {
+    cloud->world()->add_warehouse({.name = "W", .started = true});
+    const std::size_t before = cloud->writes().size();
+    cloud->inject({.kind = kind, .times = 1});
+    perform(SuspendWarehouse{"W"});
+    EXPECT_LE(cloud->writes().size(), before + 1) << static_cast<int>(kind);
+    if (kind == Kind::unauthorized) continue;
+    EXPECT_EQ(cloud->world()->warehouse("W").state(), WarehouseState::suspended);
+  }
+}
+
+TEST_F(ConnectorsOnMock, HistoryComesFromTheViewOrElseTheFunction) {
+  for (const bool account_usage : {true, false}) {
+    start({.account_usage = account_usage});
+    const WallTime first = cloud->world()->now();
+    cloud->world()->add_warehouse({.name = "it's", .cold_slowdown = 1});
+    cloud->world()->add_task(
+        {"nightly", "it's", first, 1h, {.runtime = 10s, .fits_at = Size::small}});
+    cloud->skip(150min);
+    const auto rows = get<History>(ReadHistory{"it's", "it's", first + 30min}).rows;
+    ASSERT_EQ(rows.size(), 2U);
+    EXPECT_EQ(rows[0].start, first + 1h);
+    EXPECT_EQ(rows[0].execution, 17s);
+    EXPECT_EQ(rows[0].job, "nightly");
+    EXPECT_EQ(rows[0].spilled, account_usage);
+  }
+}
+
+TEST_F(ConnectorsOnMock, TasksMonitorsMeteringAndJobs) {
+  start();
+  const WallTime due = std::chrono::ceil<std::chrono::hours>(cloud->world()->now()) + 10h + 7min;
+  cloud->world()->add_warehouse(
+      {.name = "W", .auto_suspend = 0s, .started = true, .resource_monitor = "M"});
+  cloud->world()->add_task({"T", "W", due, 24h, {1s}});
+  cloud->world()->add_monitor({.name = "M", .quota = Credits{40}, .suspend_percent = 90});
+  cloud->world()->active_jobs.push_back({"7", "orders"});
+  cloud->skip(6h);
+
+  EXPECT_EQ(get<std::vector<TaskRun>>(ReadTasks{}).at(0).due, due);
+  const auto monitor = get<std::vector<MonitorReading>>(ReadMonitors{}).at(0);
+  EXPECT_EQ(monitor.used, Credits{6});
+  EXPECT_EQ(monitor.suspend_percent, 90);
+  const auto hours = get<std::vector<MeteredHour>>(ReadMetering{"W", due - 12h});
+  EXPECT_NEAR(hours.at(1).credits.value(), 1, 1e-6);
+  const auto jobs = get<std::vector<ActiveJob>>(ReadActiveJobs{});
+  EXPECT_THAT(jobs, testing::Contains(testing::Field(&ActiveJob::name, "orders")));
+}
+
+TEST_F(ConnectorsOnMock, ARunnerScalesOutIsProtectedPausesAndScalesIn) {
+  start();
+  const Address etl = add_runner({.packs = true});
+  cloud->world()->runner("etl").run(1h, 45);
+  get<Done>(SetCount{etl, 4});
+  auto reading = get<RunnerReading>(PollRunner{etl});
+  EXPECT_EQ(reading.desired, 4);
+  EXPECT_EQ(reading.queued, 5);
+  ASSERT_EQ(reading.instances.size(), 4U);
+  EXPECT_EQ(std::ranges::count(reading.instances, 20, &InstanceReading::tasks), 2);
+
+  cloud->skip(5min);
+  std::vector<std::string> busy;
+  for (const InstanceReading& instance : get<RunnerReading>(PollRunner{etl}).instances) {
+    if (instance.tasks.value() > 0) busy.push_back(instance.id);
+  }
+  get<Done>(SetProtection{etl, busy, {}, 10min});
+  get<Done>(SetPaused{etl, true});
+  cloud->skip(5s);
+  reading = get<RunnerReading>(PollRunner{etl, true});
+  EXPECT_EQ(reading.paused, true);
+  EXPECT_EQ(reading.executions, 12);
+  EXPECT_EQ(std::ranges::count(reading.instances, true, &InstanceReading::is_protected), 3);
+
+  get<Done>(SetCount{etl, 3});
+  cloud->skip(1min);
+  EXPECT_EQ(get<RunnerReading>(PollRunner{etl}).instances.size(), 3U);
+  EXPECT_EQ(cloud->world()->runner("etl").totals().killed, 0);
+  get<Done>(SetCount{etl, 2});
+  EXPECT_EQ(fault_of(SetProtection{etl, busy, {}, 10min}), Fault::deployment_blocked);
+}
+
+TEST_F(ConnectorsOnMock, AServiceOfManyInstancesIsPagedAndBatched) {
+  start();
+  const Address etl = add_runner({.count = 130});
+  std::vector<std::string> ids;
+  for (const InstanceReading& instance : get<RunnerReading>(PollRunner{etl}).instances) {
+    EXPECT_EQ(instance.tasks, 0);
+    ids.push_back(instance.id);
+  }
+  ASSERT_EQ(ids.size(), 130U);
+  get<Done>(SetProtection{etl, ids, {}, 10min});
+  EXPECT_EQ(cloud->writes().size(), 13U);
+}
+
+TEST_F(ConnectorsOnMock, DeploymentsSchedulesAndSilentInstancesShow) {
+  start();
+  const Address etl = add_runner();
+  const WallTime due = std::chrono::floor<std::chrono::seconds>(cloud->world()->now()) + 1h;
+  cloud->world()->runner("etl").schedule("orders", due, 24h, 5, 1min);
+  cloud->world()->runner("etl").find("etl-1")->silent = true;
+  cloud->world()->runner("etl").deploy();
+  const auto reading = get<RunnerReading>(PollRunner{etl});
+  EXPECT_TRUE(reading.deploying);
+  EXPECT_EQ(std::ranges::count(reading.instances, 0, &InstanceReading::tasks), 1);
+  EXPECT_EQ(get<std::vector<PipelineRun>>(ReadPipelineRuns{etl}).at(0).due, due);
+}
+
+TEST_F(ConnectorsOnMock, KubernetesWithSqsAndCloudWatch) {
+  start();
+  const Address etl = std::make_shared<RunnerAddress>(RunnerAddress{
+      .platform = KubernetesPlatform{"data", "etl", cloud->url()},
+      .load = InstanceSignal{InstanceSignal::Format::prometheus_text, cloud->instance_port()},
+      .queue = SqsSignal{cloud->url() + "/000000000000/jobs", "eu-west-1"},
+      .cpu = CloudWatchSignal{"eu-west-1", "", "AWS/ECS", "CPUUtilization", {{"Name", "etl"}}}});
+  cloud->add_runner({.name = "etl", .kubernetes = true}, *etl);
+  cloud->world()->runner("etl").run(1h, 47);
+  const auto reading = get<RunnerReading>(PollRunner{etl});
+  EXPECT_EQ(reading.problem, "");
+  EXPECT_EQ(reading.instances.at(1).tasks, 20);
+  EXPECT_EQ(reading.queued, 7);
+  EXPECT_EQ(reading.cpu_percent, 40);
+  get<Done>(SetProtection{etl, {reading.instances[1].id}, {}, 10min});
+  EXPECT_TRUE(get<RunnerReading>(PollRunner{etl}).instances.at(1).is_protected);
+  get<Done>(SetCount{etl, 1});
+  EXPECT_TRUE(cloud->world()->runner("etl").find("etl-1")->signalled);
+}
+
+}  // namespace
+}  // namespace breakeven::mock
