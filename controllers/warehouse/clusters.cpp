@@ -63,6 +63,13 @@ void ClusterPolicy::observe(const Sight& sight, Duration elapsed, const Terms& t
                    {{"running", load}, {"clusters", wanted}, {"price", price * 1h}}});
 }
 
+void ClusterPolicy::upsized(int steps) {
+  const double speedup = std::pow(typical_speedup, steps);
+  minimum_ = static_cast<int>(std::ceil(minimum_ / speedup));
+  usual_load_ /= speedup;
+  waited_ = {};
+}
+
 ScalingPolicy ClusterPolicy::policy(Size size, const Terms& terms) const {
   // STANDARD starts a cluster for one queued statement, which is right only if that is worth one.
   const bool eager = now_ < surging_until_ || terms.prices.hour_value > terms.rate(size);

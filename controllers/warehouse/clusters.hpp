@@ -13,6 +13,9 @@ class ClusterPolicy {
   // Takes over a minimum that we set before a restart.
   void adopt(int minimum) { minimum_ = minimum; }
 
+  // The same load needs fewer clusters once it runs this many sizes larger.
+  void upsized(int steps);
+
   [[nodiscard]] int minimum() const { return minimum_; }
   // No reason is given until it has moved.
   [[nodiscard]] const Why& why_minimum() const { return why_; }

@@ -25,13 +25,15 @@ const std::vector<CurveShape>& curve_shapes() {
       }
       all.push_back(shape);
     };
-    for (const auto& [power, prior] : {std::pair{1.0, 0.7}, {0.85, 0.15}, {0.68, 0.15}}) {
+    // A power below 1 is mostly the same as more serial work, so it gets little weight of its own.
+    for (const auto& [power, prior] : {std::pair{1.0, 0.97}, {0.75, 0.03}}) {
       for (const double serial :
-           {0.0, 0.002, 0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.35, 1.0, 8.0}) {
-        add(prior * 0.6, power, serial, 0, 0);
+           {0.0, 0.001, 0.003, 0.007, 0.014, 0.028, 0.06, 0.13, 0.3, 1.0, 8.0}) {
+        const double weight = serial < 0.2 ? prior : prior / 2;
+        add(weight, power, serial, 0, 0);
         for (int fit = 1; fit <= 7; ++fit) {
-          for (const double spill : {0.6, 1.4, 3.5})
-            add(prior * 0.4 / 21, power, serial, fit, spill);
+          for (const double spill : {0.7, 1.5, 3.5})
+            add(weight * (spill < 2 ? 0.12 : 0.04), power, serial, fit, spill);
         }
       }
     }
@@ -41,8 +43,8 @@ const std::vector<CurveShape>& curve_shapes() {
 }
 
 // For each run: how far the data drifts, and how often and how far it jumps or the run is odd.
-constexpr double level_drift = 0.02 * 0.02;
-constexpr double surprise_chance = 0.04;
+constexpr double level_drift = 0.01 * 0.01;
+constexpr double surprise_chance = 0.02;
 constexpr double surprise_variance = 0.8 * 0.8;
 
 double density(double error, double variance) {
@@ -53,8 +55,8 @@ double log_seconds_of(const Run& run) { return std::log(std::max(0.5, to_seconds
 
 // From runs in a row at one size, starting from a guess of 13%.
 double noise_of(const std::vector<Run>& runs) {
-  double sum = 4 * 0.13 * 0.13;
-  double count = 4;
+  double count = 6;
+  double sum = count * 0.13 * 0.13;
   for (std::size_t i = 1; i < runs.size(); ++i) {
     if (runs[i].size != runs[i - 1].size) continue;
     const double change = log_seconds_of(runs[i]) - log_seconds_of(runs[i - 1]);
@@ -148,6 +150,9 @@ JobCurve::JobCurve(const std::vector<Run>& all_runs) {
     const Level level = follow_level(shape, runs, logs, noise_);
     Candidate candidate{level.weight, shape.log_time, std::min(level.variance, 4 * noise_)};
     if (shape.spills_below <= spilled_at) candidate.weight *= 0.05;
+    // People keep a job near a size that it fits in.
+    const int sizes_short = shape.spills_below - index_of(runs.front().size);
+    if (shape.spills_below > 0 && (sizes_short < 0 || sizes_short > 2)) candidate.weight *= 0.2;
     for (double& log_seconds : candidate.log_seconds) log_seconds += level.mean;
     most = std::max(most, candidate.weight);
     candidates_.push_back(candidate);

@@ -6,7 +6,7 @@ namespace breakeven {
 namespace {
 
 // A trial must repay itself within this many later runs.
-constexpr double trial_horizon = 12;
+constexpr double trial_horizon = 11;
 // No job runs further than this from a size that it has run at.
 constexpr int longest_stride = 2;
 
