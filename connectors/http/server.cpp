@@ -161,7 +161,9 @@ class Server::State::Connection : public std::enable_shared_from_this<Connection
     keep_alive_ = reader_->keep_alive();
     ServerRequest request = reader_->take();
     reader_.reset();
-    request.from_loopback = is_loopback_peer(peer_);
+    NetError gone;
+    request.from_this_host =
+        is_loopback_peer(peer_) || peer_ == socket_.local_endpoint(gone).address();
     request.arrived = last_arrival();
     head_only_ = request.method == "HEAD";
     phase_ = Phase::answering;

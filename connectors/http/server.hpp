@@ -22,7 +22,7 @@ struct ServerRequest {
   std::string target;  // The path and query as sent, still percent-encoded.
   HeaderList headers;  // Names are in lower case.
   std::string body;
-  bool from_loopback = false;
+  bool from_this_host = false;
   // When its last byte reached this host, which is long ago if the process was stopped meanwhile.
   std::chrono::steady_clock::time_point arrived;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
-#include <boost/json/serialize.hpp>
 
+#include "connectors/json/write.hpp"
 #include "controllers/text.hpp"
 
 namespace breakeven::http {
@@ -17,10 +17,6 @@ std::string phrase_of(int status) {
   return std::string(wire::obsolete_reason(wire::int_to_status(static_cast<unsigned>(status))));
 }
 
-std::string quoted_for_json(std::string_view text) {
-  return boost::json::serialize(boost::json::string_view(text));
-}
-
 }  // namespace
 
 std::string_view ServerRequest::header(std::string_view name) const {
@@ -31,9 +27,11 @@ std::string_view ServerRequest::header(std::string_view name) const {
 ServerResponse problem(int status, std::string_view detail) {
   return {.status = status,
           .headers = {{"Content-Type", "application/problem+json"}},
-          .body = R"({"type":"about:blank","title":)" + quoted_for_json(phrase_of(status)) +
-                  R"(,"status":)" + std::to_string(status) + R"(,"detail":)" +
-                  quoted_for_json(detail) + "}\n"};
+          .body = to_json(boost::json::object{{"type", "about:blank"},
+                                              {"title", phrase_of(status)},
+                                              {"status", status},
+                                              {"detail", detail}}) +
+                  "\n"};
 }
 
 struct RequestReader::Parser : wire::request_parser<wire::string_body> {};

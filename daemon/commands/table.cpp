@@ -5,7 +5,7 @@ namespace breakeven::cli {
 std::vector<Subcommand> all_commands() {
   std::vector<Subcommand> commands;
 
-  // commands.push_back(demo_command());
+  commands.push_back(demo_command());
 
   commands.push_back(mock_command());
 
@@ -13,7 +13,7 @@ std::vector<Subcommand> all_commands() {
 
   // commands.push_back(check_command());
 
-  // commands.push_back(run_command());
+  commands.push_back(run_command());
 
   commands.push_back(status_command());
 
@@ -27,7 +27,7 @@ std::vector<Subcommand> all_commands() {
 
   commands.push_back(exec_command());
 
-  // commands.push_back(restore_command());
+  commands.push_back(restore_command());
 
   // commands.push_back(explain_command());
 

@@ -19,6 +19,7 @@ namespace {
 
 std::atomic<Format> chosen_format = Format::text;
 std::atomic<Level> least_level = Level::info;
+std::atomic<bool> on_stdout = false;
 
 // systemd names the journal's stream by device and inode, since a child may redirect its own.
 bool is_journal(int descriptor) {
@@ -39,7 +40,9 @@ void write_entry(const Entry& entry) {
 }
 
 void log_entry(const Entry& entry) {
-  if (entry.level >= least_level) write_entry<spdlog::sinks::stderr_sink_mt>(entry);
+  if (entry.level < least_level) return;
+  on_stdout ? write_entry<spdlog::sinks::stdout_sink_mt>(entry)
+            : write_entry<spdlog::sinks::stderr_sink_mt>(entry);
 }
 
 void write_message(Level level, std::string_view message) {
@@ -66,6 +69,8 @@ void start(bool json, Level least) {
   least_level = least;
   chosen_format = json ? Format::json : is_journal(STDERR_FILENO) ? Format::journal : Format::text;
 }
+
+void use_stdout() { on_stdout = true; }
 
 void info(std::string_view message) { write_message(Level::info, message); }
 void warning(std::string_view message) { write_message(Level::warning, message); }

@@ -21,6 +21,9 @@ enum class Level : std::uint8_t { info, warning, error };
 // JSON if asked; else journal if stderr is the journal; else text, which is also the default.
 void start(bool json, Level least = Level::info);
 
+// For the demo, whose log is its output.
+void use_stdout();
+
 // A warning or error that repeats is written once a minute, with a count.
 void info(std::string_view message);
 void warning(std::string_view message);

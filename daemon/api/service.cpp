@@ -1,0 +1,282 @@
+#include "daemon/api/service.hpp"
+
+#include <algorithm>
+
+#include "connectors/http/url.hpp"
+#include "daemon/api/parse.hpp"
+#include "daemon/api/render.hpp"
+#include "daemon/dashboard/assets.hpp"
+#include "daemon/monitoring/log.hpp"
+#include "daemon/random_text.hpp"
+#include "embedded/openapi.hpp"
+
+namespace breakeven::api {
+namespace {
+
+using HostState = Standing::State;
+
+constexpr Duration longest_silence = 10s;
+
+std::optional<http::TlsFiles> tls_files_of(const DaemonConfig& config) {
+  if (config.tls_cert_file.empty()) return std::nullopt;
+  return http::TlsFiles{config.tls_cert_file, config.tls_key_file};
+}
+
+std::unique_ptr<http::Server> start_server(const Config& config, const http::Handler& handler) {
+  http::ServerOptions options{
+      .host = config.daemon.listen_host,
+      .port = config.daemon.listen_port,
+      .tls = tls_files_of(config.daemon),
+      .headers = {{"Cache-Control", "no-store"},
+                  {"Content-Security-Policy", std::string(dashboard::content_security_policy)},
+                  {"Referrer-Policy", "no-referrer"},
+                  {"X-Content-Type-Options", "nosniff"},
+                  {"X-Frame-Options", "DENY"}}};
+  auto server = http::Server::start(options, handler);
+  if (server) return std::move(*server);
+  // A dry run may share its config file with the live daemon.
+  options.port = 0;
+  auto elsewhere = config.settings.dry_run ? http::Server::start(options, handler)
+                                           : decltype(server)(server.error());
+  if (!elsewhere) throw std::runtime_error(server.error());
+  logging::warning(server.error() + "; this dry run takes a free port");
+  return std::move(*elsewhere);
+}
+
+// Throws unless the host leads or stands by.
+void require_ready(const Standing& standing) {
+  if (standing.state == HostState::failing) {
+    throw Rejection(503, "Nothing can be stored or changed: " + standing.store_error + ".");
+  }
+  if (standing.state == HostState::starting) throw Rejection(503, "The daemon is starting.");
+  if (standing.state == HostState::stopping) throw Rejection(503, "The daemon is stopping.");
+}
+
+http::ServerResponse no_longer_leading() {
+  return response_to(Rejection(503, "This host has just stopped leading. Try again."));
+}
+
+http::ServerResponse not_there(const std::string& what) {
+  return response_to(Rejection(404, "There is no " + what + "."));
+}
+
+http::Respond holding(Admission::Ticket ticket, http::Respond respond) {
+  return [ticket = std::move(ticket),
+          respond = std::move(respond)](http::ServerResponse response) mutable {
+    ticket.reset();
+    respond(std::move(response));
+  };
+}
+
+const std::string* lease_id_in(const RequestBody& change) {
+  if (const auto* renewal = std::get_if<RenewLease>(&change)) return &renewal->id;
+  if (const auto* release = std::get_if<ReleaseLease>(&change)) return &release->id;
+  return nullptr;
+}
+
+bool sees_lease(const Principal& principal, const std::string& id, const View& view) {
+  return std::ranges::any_of(principal.targets, [&](const std::string& name) {
+    const auto target = view.engine.target(view.now, name);
+    return target && std::ranges::count(target->leases, id, &LeaseStatus::id) > 0;
+  });
+}
+
+}  // namespace
+
+Service::Service(Parts parts, const Config& config, Access access)
+    : parts_(parts),
+      metrics_are_open_(config.daemon.listens_on_loopback()),
+      access_(std::move(access)),
+      fleet_(parts.control, [this](std::function<void()> task,
+                                   Duration delay) { server_->post(std::move(task), delay); }),
+      server_(start_server(config, [this](const http::ServerRequest& request, http::Respond reply) {
+        handle(request, [&metrics = parts_.metrics,
+                         reply = std::move(reply)](http::ServerResponse response) {
+          metrics.count_request(response.status);
+          reply(std::move(response));
+        });
+      })) {}
+
+void Service::reload(const Config& config, Access access) {
+  if (const auto files = tls_files_of(config.daemon)) {
+    const auto loaded = server_->use_certificate(*files);
+    if (!loaded) throw std::runtime_error(loaded.error());
+  }
+  server_->post([this, access = std::move(access)]() mutable { access_ = std::move(access); });
+}
+
+void Service::handle(const http::ServerRequest& request, http::Respond respond) try {
+  const std::string_view authorization = request.header("authorization");
+  const Principal* principal = request.target.starts_with("/v1")
+                                   ? &access_.identify(authorization, request.from_this_host)
+                                   : nullptr;
+  Matched matched = match_route(request.method, request.target);
+  if (!matched.route->role) return respond(open_response(request, matched.route->operation));
+
+  const Principal scraper;
+  if (principal == nullptr) {
+    // The Host header shows a web page whose name was pointed at loopback, or a proxy's client.
+    const std::string host = http::host_of("http://" + std::string(request.header("host")));
+    const bool open = metrics_are_open_ && http::is_loopback(host);
+    principal = open ? &scraper : &access_.identify(authorization, request.from_this_host);
+  }
+  Call call = prepare(*principal, std::move(matched), request.body, respond);
+  if (call.matched.route->scope == Scope::host) return serve_from_host(std::move(call));
+  route_to_leader(std::move(call), request);
+} catch (const Rejection& rejection) {
+  respond(response_to(rejection));
+}
+
+http::ServerResponse Service::open_response(const http::ServerRequest& request,
+                                            Operation operation) const {
+  if (operation == Operation::openapi) return json_response(std::string(embedded::openapi()));
+  if (operation == Operation::page) {
+    const auto asset = dashboard::find_asset(request.target.substr(0, request.target.find('?')));
+    if (!asset) return not_there("such file");
+    return {.headers = {{"Content-Type", std::string(asset->content_type)}},
+            .body = std::string(asset->body)};
+  }
+  Standing standing = parts_.control.standing();
+  if (Clock::Real::now() - standing.heartbeat > longest_silence) {
+    throw Rejection(503, "The control loop is not running.");
+  }
+  if (operation == Operation::health) return json_response("{\"status\":\"ok\"}\n");
+  // This caller has shown no token, and the full message names the store.
+  standing.store_error = "the store is failing; see the log, or ask with a token";
+  require_ready(standing);
+  return json_response(standing.state == HostState::leader ? "{\"status\":\"leader\"}\n"
+                                                           : "{\"status\":\"standby\"}\n");
+}
+
+Service::Call Service::prepare(Principal principal, Matched matched, std::string_view body,
+                               http::Respond respond) {
+  const Route& route = *matched.route;
+  authorize(principal, route);
+  if (route.pattern.starts_with("/v1/targets/")) {
+    matched.argument = access_.target_for(principal, matched.argument);
+  }
+  Call call{std::move(principal), std::move(matched), std::nullopt, std::move(respond)};
+  if (route.changes()) call.change = parse_change(call.matched, body);
+  if (auto* lease = call.change ? std::get_if<TakeLease>(&*call.change) : nullptr) {
+    lease->target = access_.target_for(call.principal, lease->target);
+    if (lease->id.empty()) lease->id = random_hex(6);
+  }
+  return call;
+}
+
+void Service::serve_from_host(Call call) {
+  const Operation operation = call.matched.route->operation;
+  if (operation == Operation::whoami) return call.respond(json_response(render(call.principal)));
+  if (operation == Operation::metrics) {
+    const auto render_metrics = [this](const Snapshot& snapshot) -> http::ServerResponse {
+      return {.headers = {{"Content-Type", std::string(Metrics::content_type)}},
+              .body = parts_.metrics.render(snapshot)};
+    };
+    return fleet_.serve("metrics", render_metrics, std::move(call.respond));
+  }
+  auto query = parse_journal_query(call.matched.query, parts_.clock.now().wall);
+  if (query.targets.empty()) {
+    query.targets.assign(call.principal.targets.begin(), call.principal.targets.end());
+  } else {
+    query.targets[0] = access_.target_for(call.principal, query.targets[0]);
+  }
+  require_ready(parts_.control.standing());
+  parts_.journal.read(
+      std::move(query), [respond = holding(admission_.admit_store_read(call.principal),
+                                           call.respond)](const auto& page) {
+        respond(page ? json_response(render(*page))
+                     : response_to(Rejection(503, std::string("The journal cannot be read: ") +
+                                                      page.error().what() + ".")));
+      });
+}
+
+void Service::route_to_leader(Call call, const http::ServerRequest& request) {
+  const Standing standing = parts_.control.standing();
+  require_ready(standing);
+  const auto now = Clock::Real::now();
+  const auto deadline = request.arrived + (call.change ? change_patience : read_patience);
+  if (call.change && now > deadline) {
+    throw Rejection(503, "The request waited too long to be read, and nothing was changed.");
+  }
+  if (call.change)
+    call.respond = holding(admission_.admit_change(call.principal, now), call.respond);
+  if (standing.state == HostState::leader) return serve_as_leader(std::move(call));
+
+  if (!call.change)
+    call.respond = holding(admission_.admit_store_read(call.principal), call.respond);
+  parts_.keeper.relay(pack_request({call.principal, request.method, request.target,
+                                    call.change ? request.body : ""}),
+                      deadline, [respond = call.respond](const store::Delivery& delivery) {
+                        respond(unpack_answer(delivery));
+                      });
+}
+
+void Service::serve_relayed(std::string text, std::function<void(std::string)> answer) {
+  server_->post([this, text = std::move(text), answer = std::move(answer)] {
+    const auto respond = [answer](const http::ServerResponse& reply) {
+      answer(pack_answer(reply));
+    };
+    try {
+      const auto relayed = unpack_request(text);
+      if (!relayed) throw Rejection(503, "The leader cannot read this host's request. Upgrade it.");
+      Matched matched = match_route(relayed->method, relayed->target);
+      serve_as_leader(prepare(relayed->principal, std::move(matched), relayed->body, respond));
+    } catch (const Rejection& rejection) {
+      respond(response_to(rejection));
+    }
+  });
+}
+
+void Service::serve_as_leader(Call call) {
+  if (call.change) return submit(std::move(call));
+  call.matched.argument.empty() ? read_fleet(std::move(call)) : read_target(std::move(call));
+}
+
+void Service::read_fleet(Call call) {
+  const bool leases = call.matched.route->operation == Operation::list_leases;
+  std::string key = leases ? "leases" : "targets";
+  for (const std::string& target : call.principal.targets) key.append(1, '\0').append(target);
+  fleet_.serve(
+      std::move(key),
+      [leases, principal = std::move(call.principal)](const Snapshot& snapshot) {
+        if (!snapshot.leader) return no_longer_leading();
+        return json_response((leases ? render_leases : render_fleet)(snapshot, principal));
+      },
+      std::move(call.respond));
+}
+
+void Service::read_target(Call call) {
+  std::optional<Duration> span;
+  if (call.matched.route->operation == Operation::get_timeline) {
+    span = parse_timeline_span(call.matched.query);
+  }
+  parts_.control.inspect([this, span, name = std::move(call.matched.argument),
+                          respond = std::move(call.respond)](const View& view) {
+    if (!view.leads) return respond(no_longer_leading());
+    auto target = view.engine.target(view.now, name);
+    if (!target) return respond(not_there("target " + quote(name) + " in the config"));
+    std::optional<LoadSeries> timeline;
+    if (span) timeline = view.timelines.read(name, view.now.wall, *span);
+    // Rendering is the slow part, so it stays off the control thread.
+    server_->post([respond, target = std::move(*target), timeline = std::move(timeline)] {
+      respond(json_response(timeline ? render(target.name, *timeline) : render(target)));
+    });
+  });
+}
+
+void Service::submit(Call call) {
+  const auto send = [&control = parts_.control, clock = parts_.clock](const Call& allowed) {
+    control.submit({allowed.principal.name, allowed.principal.role == Role::operator_},
+                   *allowed.change, [clock, respond = allowed.respond](const Reply& reply) {
+                     respond(response_to(reply, clock.now().wall));
+                   });
+  };
+  if (call.principal.targets.empty() || lease_id_in(*call.change) == nullptr) return send(call);
+  parts_.control.inspect([send, call = std::move(call)](const View& view) {
+    const std::string& id = *lease_id_in(*call.change);
+    if (!view.leads || sees_lease(call.principal, id, view)) return send(call);
+    call.respond(not_there("lease " + quote(id) + " on this token's targets"));
+  });
+}
+
+}  // namespace breakeven::api

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "connectors/http/server.hpp"
+#include "daemon/api/access.hpp"
+#include "daemon/api/fleet_cache.hpp"
+#include "daemon/api/relay.hpp"
+#include "daemon/loop/control.hpp"
+#include "daemon/store/journal_reader.hpp"
+
+namespace breakeven::api {
+
+// A change is applied within this time of its arrival, or never. It outlasts a takeover.
+inline constexpr Duration change_patience = 12s;
+inline constexpr Duration read_patience = 3s;
+
+// The HTTP API, on the server's thread.
+class Service {
+ public:
+  struct Parts {
+    Control& control;
+    store::Keeper& keeper;
+    store::JournalReader& journal;
+    Metrics& metrics;
+    Clock clock;
+  };
+
+  // Starts serving. Throws std::runtime_error if it cannot.
+  Service(Parts parts, const Config& config, Access access);
+
+  [[nodiscard]] const http::Server& server() const { return *server_; }
+
+  // From any other thread. If it throws, the old tokens and certificate stay.
+  void reload(const Config& config, Access access);
+  void serve_relayed(std::string text, std::function<void(std::string)> answer);
+
+ private:
+  struct Call {
+    Principal principal;
+    Matched matched;
+    std::optional<RequestBody> change;
+    http::Respond respond;
+  };
+
+  void handle(const http::ServerRequest& request, http::Respond respond);
+  [[nodiscard]] http::ServerResponse open_response(const http::ServerRequest& request,
+                                                   Operation operation) const;
+  Call prepare(Principal principal, Matched matched, std::string_view body, http::Respond respond);
+  void serve_from_host(Call call);
+  void route_to_leader(Call call, const http::ServerRequest& request);
+  void serve_as_leader(Call call);
+  void read_target(Call call);
+  void read_fleet(Call call);
+  void submit(Call call);
+
+  Parts parts_;
+  bool metrics_are_open_;
+  Access access_;
+  Admission admission_;
+  FleetCache fleet_;
+  std::unique_ptr<http::Server> server_;  // Last, so that its thread ends first.
+};
+
+}  // namespace breakeven::api

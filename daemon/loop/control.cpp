@@ -1,0 +1,327 @@
+#include "daemon/loop/control.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <mutex>
+
+#include "connectors/backend.hpp"
+#include "daemon/loop/reporter.hpp"
+#include "daemon/loop/request_queue.hpp"
+
+namespace breakeven {
+namespace {
+
+constexpr Duration heartbeat_period = 250ms;
+constexpr Duration longest_drain = 5s;
+
+std::chrono::microseconds real_time_since(Clock::Real::time_point time) {
+  return std::chrono::floor<std::chrono::microseconds>(Clock::Real::now() - time);
+}
+
+}  // namespace
+
+class Control::Loop {
+  friend class Control;
+  using State = Standing::State;
+
+ public:
+  Loop(boost::asio::io_context& io, store::Keeper& keeper, Metrics& metrics, ControlOptions options)
+      : io_(io),
+        keeper_(keeper),
+        metrics_(metrics),
+        options_(std::move(options)),
+        dry_run_(options_.settings.dry_run),
+        engine_(std::move(options_.settings)),
+        reporter_(options_.on_decision) {
+    post([this] { beat(); });
+  }
+
+ private:
+  void post(std::function<void()> task) { boost::asio::post(io_, std::move(task)); }
+
+  void publish(const std::function<void(Standing&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    change(standing_);
+  }
+
+  void stand(State state, std::string leader, std::string error = {}) {
+    if (standing_.state == State::stopping ||
+        std::tie(state, leader, error) ==
+            std::tie(standing_.state, standing_.leader, standing_.store_error)) {
+      return;
+    }
+    publish([&](Standing& standing) {
+      standing.state = state;
+      standing.leader = std::move(leader);
+      standing.store_error = std::move(error);
+      ++standing.version;
+    });
+    options_.on_standing(standing_);
+  }
+
+  void lead(store::Epoch epoch, std::vector<Record> records) {
+    if (standing_.state == State::stopping) return;
+    leave_epoch();
+    epoch_ = epoch;
+    // A backend lives for one epoch, so no retry or late answer of one reaches the next.
+    backend_.emplace(io_, options_.accounts,
+                     BackendOptions{.may_send = [this, epoch] { return keeper_.acts_alone(epoch); },
+                                    .clock = [this] { return options_.clock.now(); },
+                                    .environment = options_.environment});
+    next_sample_ = long_ago;
+    events_.emplace_back(Lead{std::move(records)});
+    step();
+    if (check_leadership()) stand(State::leader, options_.host);
+  }
+
+  void drop_unstored(const std::string& why) {
+    unstored_ = 0;
+    reporter_.drop_held();
+    requests_.refuse_all(why);
+  }
+
+  void leave_epoch() {
+    if (epoch_ == 0) return;
+    epoch_ = 0;
+    store_failed_ = false;
+    backend_.reset();
+    writes_in_flight_ = 0;
+    drop_unstored("This host no longer leads.");
+    std::erase_if(events_,
+                  [](const Event& event) { return !std::holds_alternative<Reload>(event); });
+    events_.emplace(events_.begin(), Follow{});
+    engine_.step(options_.clock.now(), std::exchange(events_, {}));
+  }
+
+  void stand_by(std::string leader) {
+    stand(State::standby, std::move(leader));
+    leave_epoch();
+  }
+
+  // The engine runs on while no other host can lead, but it then sends no write except to undo.
+  void fail(const store::Error& error) {
+    stand(State::failing, "", error.what());
+    if (epoch_ != 0 && !std::exchange(store_failed_, true)) {
+      drop_unstored(std::string("Nothing can be stored: ") + error.what() + ".");
+      events_.emplace(events_.begin(), StoreFailed{});
+      step_soon();
+    }
+    options_.on_store_error(error);
+  }
+
+  bool check_leadership() {
+    // The keeper cannot report a lapse while it hangs on the database.
+    if (epoch_ != 0 && !store_failed_ && keeper_.has_lapsed(epoch_)) {
+      keeper_.give_up(epoch_);
+      fail(store::Error("the store did not confirm this host's leadership in time"));
+    }
+    if (epoch_ != 0 && !keeper_.acts_alone(epoch_)) leave_epoch();
+    return !store_failed_ && keeper_.leads(epoch_);
+  }
+
+  void stored(store::Epoch epoch, BatchId batch) {
+    if (epoch != epoch_ || store_failed_) return;
+    if (batch >= unstored_) unstored_ = 0;
+    reporter_.stored(batch);
+    events_.emplace_back(Stored{batch});
+    step();
+  }
+
+  // Events that arrive together share a step, and so a commit.
+  void step_soon() {
+    if (std::exchange(step_posted_, true)) return;
+    post([this] {
+      step_posted_ = false;
+      step();
+    });
+  }
+
+  void step() {
+    check_leadership();
+    if (epoch_ == 0) return;
+    requests_.move_some_into(events_);
+    const Now now = options_.clock.now();
+    Output output = engine_.step(now, std::exchange(events_, {}));
+    if (store_failed_) output.batch = 0;
+    reporter_.report(output, now.wall);
+    if (output.batch != 0) unstored_ = output.batch;
+    if (!store_failed_ && (output.batch != 0 || !output.decisions.empty())) {
+      keeper_.commit(epoch_, output.batch, std::move(output.records), std::move(output.decisions));
+    }
+    for (Command& command : output.commands) send(std::move(command), now);
+    if (!output.replies.empty()) publish([](Standing& standing) { ++standing.version; });
+    for (const Reply& reply : output.replies) requests_.answer(reply);
+    if (requests_.has_waiting()) step_soon();
+    wake_at(std::clamp(output.wake, now.steady, now.steady + 1h));
+    finish_if_drained();
+  }
+
+  void send(Command command, Now now) {
+    const bool writes = is_write(command.action);
+    if (writes) Reporter::sent(command, now.wall);
+    writes_in_flight_ += writes ? 1 : 0;
+    auto done = [this, writes, action = command.action, began = Clock::Real::now()](Result result) {
+      writes_in_flight_ -= writes ? 1 : 0;
+      metrics_.count_command(action, result.answer, real_time_since(began));
+      events_.emplace_back(std::move(result));
+      step_soon();
+    };
+    backend_->execute(std::move(command), std::move(done));
+  }
+
+  void wake_at(SteadyTime time) {
+    const auto due = options_.clock.real_time_of(time);
+    if (due == alarm_due_) return;
+    alarm_due_ = due;
+    alarm_.expires_at(due);
+    alarm_.async_wait([this, due](const boost::system::error_code& cancelled) {
+      if (cancelled || due != alarm_due_) return;
+      alarm_due_ = {};
+      metrics_.count_tick(real_time_since(due));
+      step();
+    });
+  }
+
+  void beat() {
+    publish([](Standing& standing) { standing.heartbeat = Clock::Real::now(); });
+    options_.on_heartbeat();
+    if (const Now now = options_.clock.now(); check_leadership() && now.steady >= next_sample_) {
+      next_sample_ = now.steady + Timelines::sample_period;
+      timelines_.sample(now.wall, engine_.targets(now));
+      keeper_.keep_journal_since(now.wall - options_.journal_retention);
+    }
+    finish_if_drained();
+    pulse_.expires_after(heartbeat_period);
+    pulse_.async_wait([this](const boost::system::error_code& cancelled) {
+      if (!cancelled) beat();
+    });
+  }
+
+  void finish_if_drained() {
+    if (!on_drained_) return;
+    const bool busy = writes_in_flight_ > 0 || unstored_ != 0 || !events_.empty();
+    if (epoch_ != 0 && busy && Clock::Real::now() < drain_by_) return;
+    requests_.refuse_all("The daemon is stopping.");
+    std::exchange(on_drained_, {})();
+  }
+
+  boost::asio::io_context& io_;
+  store::Keeper& keeper_;
+  Metrics& metrics_;
+  ControlOptions options_;
+  bool dry_run_;
+  Engine engine_;
+  Reporter reporter_;
+  Timelines timelines_;
+  RequestQueue requests_;
+  std::optional<Backend> backend_;
+  store::Epoch epoch_ = 0;
+  bool store_failed_ = false;  // In this epoch.
+  std::vector<Event> events_;
+  bool step_posted_ = false;
+  int writes_in_flight_ = 0;
+  BatchId unstored_ = 0;
+  boost::asio::steady_timer alarm_{io_};
+  Clock::Real::time_point alarm_due_;
+  boost::asio::steady_timer pulse_{io_};
+  SteadyTime next_sample_ = long_ago;
+  std::function<void()> on_drained_;
+  Clock::Real::time_point drain_by_;
+
+  mutable std::mutex mutex_;
+  Standing standing_;  // Only the control thread changes it, so that thread reads it unlocked.
+};
+
+Control::Control(boost::asio::io_context& io, store::Keeper& keeper, Metrics& metrics,
+                 ControlOptions options)
+    : loop_(std::make_unique<Loop>(io, keeper, metrics, std::move(options))) {}
+
+Control::~Control() = default;
+
+store::KeeperEvents Control::keeper_events() {
+  const auto posted = [loop = loop_.get()](auto method) {
+    return [loop, method](auto... values) {
+      loop->post([loop, method, ... values = std::move(values)]() mutable {
+        (loop->*method)(std::move(values)...);
+      });
+    };
+  };
+  return {.lead = posted(&Loop::lead),
+          .stand_by = posted(&Loop::stand_by),
+          .fail = posted(&Loop::fail),
+          .stored = posted(&Loop::stored)};
+}
+
+void Control::reload(Settings settings, const Accounts& accounts, Duration journal_retention) {
+  Loop& loop = *loop_;
+  loop.options_.accounts = accounts;
+  loop.options_.journal_retention = journal_retention;
+  loop.next_sample_ = long_ago;
+  if (loop.backend_) loop.backend_->reconfigure(accounts);
+  loop.events_.emplace_back(Reload{std::move(settings)});
+  loop.step();
+  refuse_reload("");
+}
+
+void Control::refuse_reload(std::string error) {
+  loop_->publish([&error](Standing& standing) {
+    standing.config_error = std::move(error);
+    ++standing.version;
+  });
+}
+
+void Control::stop(std::function<void()> done) {
+  Loop& loop = *loop_;
+  loop.stand(Standing::State::stopping, loop.standing_.leader);
+  loop.events_.emplace_back(Stop{});
+  loop.step();
+  loop.on_drained_ = std::move(done);
+  loop.drain_by_ = Clock::Real::now() + longest_drain;
+  loop.finish_if_drained();
+}
+
+void Control::submit(Caller caller, RequestBody body, std::function<void(const Reply&)> done) {
+  loop_->post([&loop = *loop_,
+               request = Request{.caller = std::move(caller), .body = std::move(body)},
+               done = std::move(done)]() mutable {
+    if (!loop.check_leadership() || loop.standing_.state != Standing::State::leader) {
+      return done({.body = Refusal{Refusal::Kind::unavailable,
+                                   "This host has just stopped leading. Send the request again."}});
+    }
+    loop.requests_.add(std::move(request), std::move(done));
+    loop.step_soon();
+  });
+}
+
+void Control::inspect(std::function<void(const View&)> read) {
+  loop_->post([&loop = *loop_, read = std::move(read)] {
+    read({loop.engine_, loop.timelines_, loop.options_.clock.now(), loop.check_leadership()});
+  });
+}
+
+void Control::snapshot(std::function<void(Snapshot)> done) {
+  inspect([&loop = *loop_, done = std::move(done)](const View& view) {
+    Snapshot snapshot;
+    snapshot.now = view.now.wall;
+    snapshot.standing = loop.standing_;
+    snapshot.leader = view.leads;
+    snapshot.dry_run = loop.dry_run_;
+    snapshot.store_ok = loop.standing_.store_error.empty();
+    snapshot.config_ok = loop.standing_.config_error.empty();
+    if (view.leads) {
+      snapshot.freeze = view.engine.freeze();
+      snapshot.frozen = snapshot.freeze.has_value();
+      snapshot.targets = view.engine.targets(view.now);
+      snapshot.budgets = view.engine.budgets(view.now);
+    }
+    done(std::move(snapshot));
+  });
+}
+
+Standing Control::standing() const {
+  const std::scoped_lock lock(loop_->mutex_);
+  return loop_->standing_;
+}
+
+}  // namespace breakeven

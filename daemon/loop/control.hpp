@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "connectors/environment.hpp"
+#include "controllers/accounts.hpp"
+#include "controllers/engine.hpp"
+#include "daemon/loop/clock.hpp"
+#include "daemon/loop/standing.hpp"
+#include "daemon/loop/timeline.hpp"
+#include "daemon/store/keeper.hpp"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace breakeven {
+
+using RequestBody = decltype(Request::body);
+
+struct ControlOptions {
+  std::string host;  // This one's name.
+  Settings settings;
+  Accounts accounts;
+  Duration journal_retention{};
+  Clock clock;
+  Environment environment;
+  std::function<void(const Decision&)> on_decision;
+  std::function<void(const Standing&)> on_standing;  // When its state or leader changes.
+  std::function<void(const store::Error&)> on_store_error;
+  std::function<void()> on_heartbeat;  // Several times a second, for as long as the loop turns.
+};
+
+// What a read may look at, on the control thread.
+struct View {
+  const Engine& engine;
+  const Timelines& timelines;
+  Now now;
+  bool leads = false;
+};
+
+// The loop around the engine: events in; records, commands and replies out.
+class Control {
+ public:
+  Control(boost::asio::io_context& io, store::Keeper& keeper, Metrics& metrics,
+          ControlOptions options);
+  ~Control();
+
+  // All but `request`, which is the API's.
+  store::KeeperEvents keeper_events();
+
+  // On the control thread.
+  void reload(Settings settings, const Accounts& accounts, Duration journal_retention);
+  void refuse_reload(std::string error);
+  // Refuses new requests, and lets what is under way end. Then `done` runs, within five seconds.
+  void stop(std::function<void()> done);
+
+  // From any thread. The callbacks run on the control thread.
+  void submit(Caller caller, RequestBody body, std::function<void(const Reply&)> done);
+  void inspect(std::function<void(const View&)> read);
+  void snapshot(std::function<void(Snapshot)> done);
+  [[nodiscard]] Standing standing() const;
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace breakeven

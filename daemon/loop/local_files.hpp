@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "config/config.hpp"
+
+// What lets members of the daemon's group use it on its host with no flags.
+
+namespace breakeven {
+
+// The operator token that the daemon makes for itself, unless there is one already, and that its
+// group can read. Both throw std::runtime_error.
+void make_local_token(const std::filesystem::path& state_directory);
+Token local_token(const std::filesystem::path& state_directory);
+
+// Where a client on this host reaches the daemon, by a name that its certificate covers.
+std::string local_url(const DaemonConfig& config, int port);
+
+// What a running daemon has published; empty if there is none.
+std::string announced_url(const DaemonConfig& config);
+
+// Publishes that URL, and the certificate if there is one, for as long as it lives.
+class Announcement {
+ public:
+  // A failure is only logged, since clients can be given --url.
+  Announcement(const Config& config, const std::string& url);
+  Announcement(const Announcement&) = delete;
+  Announcement& operator=(const Announcement&) = delete;
+  ~Announcement();
+
+  void publish_certificate(const DaemonConfig& config) const;
+
+ private:
+  std::filesystem::path file_;
+  int descriptor_ = -1;  // Locked, to show that the file's daemon lives.
+};
+
+}  // namespace breakeven

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "controllers/engine.hpp"
+
+namespace breakeven {
+
+// Logs what the engine decided and would have sent. A decision that rests on a batch is held until
+// the batch is stored, so the log never shows an override that was lost.
+class Reporter {
+ public:
+  explicit Reporter(std::function<void(const Decision&)> on_decision)
+      : on_decision_(std::move(on_decision)) {}
+
+  void report(const Output& output, WallTime now);
+  static void sent(const Command& write, WallTime now);
+  void stored(BatchId batch);
+  void drop_held() { held_.clear(); }
+
+ private:
+  void tell(const std::vector<Decision>& decisions);
+
+  std::function<void(const Decision&)> on_decision_;
+  std::deque<std::pair<BatchId, std::vector<Decision>>> held_;
+};
+
+}  // namespace breakeven

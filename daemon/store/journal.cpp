@@ -1,0 +1,78 @@
+#include "daemon/store/journal.hpp"
+
+#include "daemon/store/columns.hpp"
+#include "daemon/store/connection.hpp"
+
+namespace breakeven::store {
+namespace {
+
+// Few enough that a commit never waits long behind a trim.
+constexpr std::int64_t entries_per_trim = 500;
+
+std::int64_t journal_end(Connection& database, const std::string& min_or_max) {
+  return database.integer(
+      *database.cell("SELECT COALESCE(" + min_or_max + "(id), 0) FROM breakeven_journal"));
+}
+
+std::int64_t stored_time(WallTime time) { return time.time_since_epoch().count(); }
+
+}  // namespace
+
+void append_to_journal(Connection& database, const std::vector<Decision>& decisions) {
+  if (decisions.empty()) return;
+  std::int64_t id = journal_end(database, "MAX");
+  std::vector<Values> lists;
+  for (const Decision& decision : decisions) {
+    const Reason* reason = find_reason(decision.reason);
+    lists.push_back({++id, stored_time(decision.at), to_column(decision.target),
+                     to_column(decision.reason),
+                     static_cast<std::int64_t>(reason != nullptr ? reason->tone : Tone::hold),
+                     fields_to_column(fields_of(decision.facts))});
+  }
+  database.run_for_all(
+      "INSERT INTO breakeven_journal (id, at, target, reason, tone, facts) VALUES ",
+      "(?, ?, ?, ?, ?, ?)", ", ", "", lists);
+}
+
+JournalPage read_journal(Connection& database, const JournalQuery& query) {
+  std::string sql = "SELECT id, at, target, reason, facts FROM breakeven_journal WHERE tone >= ?";
+  Values values{static_cast<std::int64_t>(query.least_tone)};
+  const auto add = [&](const char* clause, Value value) {
+    sql += clause;
+    values.push_back(std::move(value));
+  };
+  for (const std::string& target : query.targets) {
+    add(&target == query.targets.data() ? " AND target IN (?" : ", ?", to_column(target));
+  }
+  if (!query.targets.empty()) sql += ")";
+  if (!query.reason.empty()) add(" AND reason = ?", to_column(query.reason));
+  if (query.since) add(" AND at >= ?", stored_time(*query.since));
+  if (query.until) add(" AND at < ?", stored_time(*query.until));
+  if (query.before) add(" AND id < ?", *query.before);
+  if (query.after) add(" AND id > ?", *query.after);
+  add(query.after ? " ORDER BY id LIMIT ?" : " ORDER BY id DESC LIMIT ?", query.limit + 1);
+
+  JournalPage page;
+  for (const Row& row : database.rows(5, sql, values)) {
+    page.more = std::ssize(page.entries) == query.limit;
+    if (page.more) break;
+    const auto facts = fields_from_column(row[4]);
+    if (!facts) throw damaged(database.location(), "a journal entry cannot be read");
+    page.entries.push_back({database.integer(row[0]),
+                            {.at = WallTime(Duration(database.integer(row[1]))),
+                             .target = from_column(row[2]),
+                             .reason = from_column(row[3]),
+                             .facts = facts_of(*facts)}});
+  }
+  return page;
+}
+
+bool trim_journal(Connection& database, WallTime oldest, std::int64_t most) {
+  const std::int64_t last = journal_end(database, "MAX");
+  // The last entry stays, so that no id is used twice.
+  const std::int64_t end = std::min(last, journal_end(database, "MIN") + entries_per_trim);
+  return database.run("DELETE FROM breakeven_journal WHERE id < ? AND (at < ? OR id <= ?)",
+                      {end, stored_time(oldest), last - most}) > 0;
+}
+
+}  // namespace breakeven::store

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "controllers/decision.hpp"
+
+namespace breakeven::store {
+
+class Connection;
+
+inline constexpr std::int64_t most_journal_entries = 500'000;
+
+struct JournalQuery {
+  std::vector<std::string> targets;  // Empty: all.
+  std::string reason;
+  Tone least_tone = Tone::hold;
+  std::optional<WallTime> since;
+  std::optional<WallTime> until;
+  std::optional<std::int64_t> before;
+  std::optional<std::int64_t> after;  // Also turns the order to oldest first.
+  std::int64_t limit = 100;
+};
+
+struct JournalEntry {
+  std::int64_t id = 0;
+  Decision decision;
+};
+
+struct JournalPage {
+  std::vector<JournalEntry> entries;
+  bool more = false;
+};
+
+// For the leader, inside its transaction.
+void append_to_journal(Connection& database, const std::vector<Decision>& decisions);
+
+JournalPage read_journal(Connection& database, const JournalQuery& query);
+
+// Drops some of the entries that are too old or too many. True if there may be more to drop.
+bool trim_journal(Connection& database, WallTime oldest, std::int64_t most = most_journal_entries);
+
+}  // namespace breakeven::store

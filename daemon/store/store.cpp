@@ -1,0 +1,123 @@
+#include "daemon/store/store.hpp"
+
+#include <map>
+#include <tuple>
+
+#include "daemon/store/columns.hpp"
+#include "daemon/store/journal.hpp"
+
+namespace breakeven::store {
+
+Store::Store(const Location& location, IfEmpty if_empty, const Schema& schema) : schema_(schema) {
+  if (!location.is_shared()) {
+    if (if_empty == IfEmpty::create) create_private(location.file);
+    // Opening an empty file would make SQLite discard its write-ahead log.
+    if (if_empty == IfEmpty::fail && std::get<1>(stamp_of(location.file)) == 0) {
+      throw damaged(location, "its file is empty or gone");
+    }
+  }
+  database_.emplace(location);
+  database_->verify();
+  if (if_empty == IfEmpty::fail && !database_->has_table("breakeven_meta")) {
+    throw damaged(location, "its tables are gone");
+  }
+  migrate(*database_, schema);
+  check_identity(*database_, schema);
+  stamp_ = stamp_of(location.file);
+}
+
+// SQLite would go on committing to a file that was removed or overwritten under it.
+void Store::check_file() const {
+  if (stamp_of(database_->location().file) != stamp_) {
+    throw Error("the store " + database_->location().name() + " was changed by another program");
+  }
+}
+
+std::optional<Epoch> Store::acquire(const std::string& holder, Duration span) {
+  std::optional<Epoch> epoch;
+  use([&](Connection& database) {
+    std::string sql =
+        "UPDATE breakeven_leader SET epoch = epoch + 1, holder = ?, expires = {now} + ?";
+    Values values{holder, span.count()};
+    if (database.location().is_shared()) {
+      sql += " WHERE expires <= {now} OR holder = ?";
+      values.emplace_back(holder);
+    }
+    database.transaction([&] {
+      if (database.run(sql, values) == 0) return;
+      // A newer host may have changed the store since it was opened.
+      check_identity(database, schema_);
+      epoch = database.integer(*database.cell("SELECT epoch FROM breakeven_leader"));
+    });
+    if (!epoch && !database.cell("SELECT 1 FROM breakeven_leader")) {
+      throw damaged(database.location(), "its leadership row is gone");
+    }
+  });
+  return epoch;
+}
+
+std::string Store::leader() {
+  return database_->cell("SELECT holder FROM breakeven_leader WHERE expires > {now}").value_or("");
+}
+
+void Store::resign(Epoch epoch) {
+  use([epoch](Connection& database) {
+    database.run("UPDATE breakeven_leader SET expires = 0 WHERE epoch = ?", {epoch});
+  });
+}
+
+std::vector<Record> Store::load() {
+  std::vector<Record> records;
+  for (const Row& row : database_->rows(5,
+                                        "SELECT kind, target, name, version, fields FROM "
+                                        "breakeven_records ORDER BY kind, target, name")) {
+    records.push_back({.kind = from_column(row[0]),
+                       .target = from_column(row[1]),
+                       .key = from_column(row[2]),
+                       .version = static_cast<int>(database_->integer(row[3])),
+                       .fields = fields_from_column(row[4])});
+    if (!records.back().fields) throw damaged(database_->location(), "a record cannot be read");
+  }
+  return records;
+}
+
+bool Store::commit(Epoch epoch, const std::vector<Record>& records,
+                   const std::vector<Decision>& decisions) {
+  bool leads = false;
+  use([&](Connection& database) {
+    database.transaction([&] {
+      // This also locks the row, so no new leader can load the records until the commit.
+      leads = database.run("UPDATE breakeven_leader SET expires = {now} + ? WHERE epoch = ?",
+                           {leadership_span.count(), epoch}) == 1;
+      if (!leads) return;
+      write(records);
+      append_to_journal(database, decisions);
+    });
+  });
+  return leads;
+}
+
+void Store::write(const std::vector<Record>& records) {
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Record*> latest;
+  for (const Record& record : records) latest[{record.kind, record.target, record.key}] = &record;
+  std::vector<Values> kept;
+  std::vector<Values> erased;
+  for (const auto& [name, record] : latest) {
+    Values values{to_column(record->kind), to_column(record->target), to_column(record->key)};
+    if (record->fields) {
+      values.emplace_back(std::int64_t{record->version});
+      values.emplace_back(fields_to_column(*record->fields));
+    }
+    (record->fields ? kept : erased).push_back(std::move(values));
+  }
+  database_->run_for_all("DELETE FROM breakeven_records WHERE ",
+                         "(kind = ? AND target = ? AND name = ?)", " OR ", "", erased);
+  database_->run_for_all(
+      "INSERT INTO breakeven_records (kind, target, name, version, fields) VALUES ",
+      "(?, ?, ?, ?, ?)", ", ",
+      " ON CONFLICT (kind, target, name) DO UPDATE SET version = excluded.version, "
+      "fields = excluded.fields",
+      kept);
+}
+
+}  // namespace breakeven::store

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "controllers/record.hpp"
+#include "daemon/store/connection.hpp"
+#include "daemon/store/file.hpp"
+#include "daemon/store/mailbox.hpp"
+#include "daemon/store/schema.hpp"
+
+namespace breakeven::store {
+
+// On the database's clock.
+inline constexpr Duration leadership_span = 10s;
+
+// The engine's records and the leadership row that guards them. Every call blocks, and any failure
+// throws Error, after which the store must be opened again.
+class Store {
+ public:
+  enum class IfEmpty : std::uint8_t { create, fail };
+
+  Store(const Location& location, IfEmpty if_empty, const Schema& schema = current_schema());
+
+  // A new epoch, if the row is free, expired or `holder`'s own. On SQLite the file lock has
+  // already shown that no other daemon runs, so the row is always free.
+  std::optional<Epoch> acquire(const std::string& holder, Duration span = leadership_span);
+  std::string leader();  // Empty if there is none.
+  void resign(Epoch epoch);
+
+  std::vector<Record> load();
+
+  // Renews leadership and writes it all in one transaction. False, with nothing written, if the
+  // epoch has passed.
+  bool commit(Epoch epoch, const std::vector<Record>& records,
+              const std::vector<Decision>& decisions);
+
+  // Runs `work` on the journal or the request table.
+  template <class Work>
+  void use(const Work& work) {
+    check_file();
+    work(*database_);
+    stamp_ = stamp_of(database_->location().file);
+  }
+
+ private:
+  void check_file() const;
+  void write(const std::vector<Record>& records);
+
+  const Schema& schema_;
+  std::optional<Connection> database_;
+  FileStamp stamp_;
+};
+
+}  // namespace breakeven::store

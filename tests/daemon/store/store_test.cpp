@@ -1,0 +1,297 @@
+#include "daemon/store/store.hpp"
+
+#include <gmock/gmock.h>
+#include <rapidcheck.h>
+
+#include <future>
+
+#include "daemon/store/columns.hpp"
+#include "daemon/store/journal.hpp"
+#include "tests/rig/postgres.hpp"
+
+namespace breakeven::store {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+class EitherStore : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "sqlite") {
+      location.file = folder.file("a state=1.db");
+    } else if (auto* postgres = test::Postgres::shared()) {
+      location.url = postgres->new_store();
+      location.password = Secret(test::Postgres::password);
+    } else {
+      GTEST_SKIP() << "needs postgresql";
+    }
+  }
+
+  Store& open(const Schema& schema = current_schema()) {
+    return store.emplace(location, Store::IfEmpty::create, schema);
+  }
+
+  Epoch lead() { return open().acquire("first").value(); }
+
+  std::vector<std::int64_t> journal_ids(const JournalQuery& query) {
+    Connection reader(location, Connection::Access::read);
+    std::vector<std::int64_t> ids;
+    for (const auto& entry : read_journal(reader, query).entries) ids.push_back(entry.id);
+    return ids;
+  }
+
+  static Record record(const std::string& key, std::int64_t value) {
+    return {.kind = "kind", .target = "T", .key = key, .fields = Fields{{"value", value}}};
+  }
+
+  static WallTime minute(int count) { return WallTime(std::chrono::years{56} + count * 1min); }
+
+  test::TempFolder folder;
+  Location location{.account = "Acme-Prod"};
+  std::optional<Store> store;
+};
+
+INSTANTIATE_TEST_SUITE_P(On, EitherStore, testing::Values("sqlite", "postgresql"),
+                         [](const auto& given) { return given.param; });
+
+TEST_P(EitherStore, KeepsAnyBytesAndWholeIntegers) {
+  using namespace std::string_literals;
+  const std::string odd = "'; DROP TABLE x; -- :v0 ? {now} %41 \\ \" \0 \xff\xc3 ü"s;
+  const Record stored{.kind = "kind",
+                      .target = odd,
+                      .key = odd,
+                      .fields = Fields{{"text", odd},
+                                       {"least", INT64_MIN},
+                                       {"list", std::vector<std::int64_t>{INT64_MAX, 0}},
+                                       {"none", std::vector<std::int64_t>{}}}};
+  const Epoch epoch = lead();
+  ASSERT_TRUE(store->commit(epoch, {stored, {.kind = "z", .fields = Fields{}}},
+                            {{minute(0), odd, "code", {{"note", odd}}}}));
+  EXPECT_EQ(open().load(), (std::vector<Record>{stored, {.kind = "z", .fields = Fields{}}}));
+  EXPECT_THAT(journal_ids({.targets = {odd}}), ElementsAre(1));
+}
+
+TEST_P(EitherStore, TheLastRecordOfEachKeyWins) {
+  const Epoch epoch = lead();
+  std::map<std::string, Record> model;
+  EXPECT_TRUE(rc::check([&](const std::vector<std::pair<std::uint8_t, std::int64_t>>& changes) {
+    std::vector<Record> batch;
+    for (const auto& [key, value] : changes) {
+      Record& added = batch.emplace_back(record(std::to_string(key), value));
+      model[added.key] = added;
+      if (value % 3 != 0) continue;
+      added.fields.reset();
+      model.erase(added.key);
+    }
+    RC_ASSERT(store->commit(epoch, batch, {}));
+    std::map<std::string, Record> loaded;
+    for (const Record& kept : store->load()) loaded[kept.key] = kept;
+    RC_ASSERT(loaded == model);
+  }));
+}
+
+TEST_P(EitherStore, TakesABatchLargerThanOneStatement) {
+  const Epoch epoch = lead();
+  std::vector<Record> batch;
+  batch.reserve(250);
+  for (int key = 0; key < 250; ++key) batch.push_back(record(std::to_string(key), key));
+  ASSERT_TRUE(store->commit(epoch, batch, std::vector<Decision>(250)));
+  EXPECT_EQ(store->load().size(), 250);
+  EXPECT_EQ(journal_ids({.limit = 1'000}).size(), 250);
+  for (Record& each : batch) each.fields.reset();
+  ASSERT_TRUE(store->commit(epoch, batch, {}));
+  EXPECT_TRUE(store->load().empty());
+}
+
+TEST_P(EitherStore, ADeposedLeaderWritesNothing) {
+  const Epoch old = open().acquire("first", 0s).value();
+  const Epoch fresh = store->acquire("second").value();
+  EXPECT_FALSE(store->commit(old, {record("a", 1)}, {Decision{}}));
+  store->resign(old);
+  EXPECT_EQ(store->leader(), "second");
+  EXPECT_TRUE(store->load().empty());
+  EXPECT_TRUE(journal_ids({}).empty());
+  EXPECT_TRUE(store->commit(fresh, {record("a", 1)}, {}));
+}
+
+TEST_P(EitherStore, OnlyASharedStoreMakesTheNextLeaderWait) {
+  const Epoch epoch = lead();
+  EXPECT_EQ(store->acquire("second").has_value(), !location.is_shared());
+  store->resign(epoch);
+  EXPECT_TRUE(store->acquire("second"));
+}
+
+TEST_P(EitherStore, FiltersAndPagesTheJournal) {
+  const Epoch epoch = lead();
+  ASSERT_TRUE(store->commit(epoch, {},
+                            {{minute(1), "A", "override_set"},
+                             {minute(2), "B", "a_later_code"},
+                             {minute(3), "A", "a_later_code"},
+                             {minute(4), "C", "store_failed"}}));
+  EXPECT_THAT(journal_ids({}), ElementsAre(4, 3, 2, 1));
+  EXPECT_THAT(journal_ids({.targets = {"A", "C"}}), ElementsAre(4, 3, 1));
+  EXPECT_THAT(journal_ids({.reason = "a_later_code"}), ElementsAre(3, 2));
+  EXPECT_THAT(journal_ids({.least_tone = Tone::notice}), ElementsAre(4, 1));
+  EXPECT_THAT(journal_ids({.since = minute(2), .until = minute(4)}), ElementsAre(3, 2));
+  EXPECT_THAT(journal_ids({.before = 4, .limit = 2}), ElementsAre(3, 2));
+  EXPECT_THAT(journal_ids({.after = 1, .limit = 2}), ElementsAre(2, 3));
+  store->use([](Connection& database) {
+    EXPECT_TRUE(read_journal(database, {.limit = 3}).more);
+    EXPECT_FALSE(read_journal(database, {.limit = 4}).more);
+  });
+}
+
+TEST_P(EitherStore, TrimsTheJournalByAgeAndCountAndNeverReusesAnId) {
+  const Epoch epoch = lead();
+  for (int count = 1; count <= 5; ++count) store->commit(epoch, {}, {{.at = minute(count)}});
+  const auto trim = [this](WallTime oldest, std::int64_t most) {
+    store->use([&](Connection& database) { trim_journal(database, oldest, most); });
+    return journal_ids({});
+  };
+  EXPECT_THAT(trim(minute(2), 10), ElementsAre(5, 4, 3, 2));
+  EXPECT_THAT(trim(minute(0), 2), ElementsAre(5, 4));
+  trim(minute(99), 10);
+  store->commit(epoch, {}, {Decision{}});
+  EXPECT_EQ(journal_ids({}).front(), 6);
+}
+
+TEST_P(EitherStore, GivesEachRequestOnceInOrderToTheCurrentLeader) {
+  const Epoch epoch = lead();
+  store->use([&](Connection& database) {
+    for (int serial = 1; serial <= 11; ++serial) {
+      post_request(database, {"standby", serial, "ask " + std::to_string(serial)}, 1min);
+    }
+    EXPECT_TRUE(claim_requests(database, epoch + 1).empty());
+    const auto claimed = claim_requests(database, epoch);
+    ASSERT_EQ(claimed.size(), 11);
+    EXPECT_TRUE(std::ranges::is_sorted(claimed, {}, &Letter::serial));
+    EXPECT_EQ(claimed[1].text, "ask 2");
+    EXPECT_TRUE(claim_requests(database, epoch).empty());
+
+    post_answer(database, {"standby", 2, "done 100%"});
+    EXPECT_TRUE(collect_answers(database, "other").empty());
+    const auto delivered = collect_answers(database, "standby");
+    ASSERT_EQ(delivered.size(), 1);
+    EXPECT_EQ(delivered[0].answer, "done 100%");
+  });
+}
+
+TEST_P(EitherStore, ARequestIsNotAppliedLateOrByASecondLeader) {
+  const Epoch old = lead();
+  store->use([&](Connection& database) {
+    post_request(database, {"standby", 1, "taken"}, 1min);
+    post_request(database, {"standby", 2, "late"}, 0s);
+    EXPECT_EQ(claim_requests(database, old).size(), 1);
+  });
+  const Epoch fresh = store->acquire("first").value();
+  store->use([&](Connection& database) {
+    EXPECT_TRUE(claim_requests(database, fresh).empty());
+    std::map<std::int64_t, Delivery::Kind> ends;
+    for (const auto& each : collect_answers(database, "standby")) ends[each.serial] = each.kind;
+    EXPECT_THAT(ends, ElementsAre(std::pair(1, Delivery::Kind::unknown),
+                                  std::pair(2, Delivery::Kind::untouched)));
+  });
+}
+
+TEST_P(EitherStore, ServesOneAccountAndOneMode) {
+  open();
+  for (const char* same : {"ACME-PROD", ""}) {
+    location.account = same;
+    EXPECT_NO_THROW(open());
+  }
+  location.account = "acme-test";
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<Error>(HasSubstr("acme-prod")));
+  location.account = "acme-prod";
+  location.dry_run = true;
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<Error>(HasSubstr("\"live\"")));
+}
+
+TEST_P(EitherStore, RefusesANewerRecord) {
+  const Epoch epoch = lead();
+  Record newer = record("a", 1);
+  newer.version = record_version + 1;
+  store->commit(epoch, {newer}, {});
+  EXPECT_THAT([&] { store->acquire("first"); }, ThrowsMessage<Error>(HasSubstr("newer")));
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<Error>(HasSubstr("newer")));
+}
+
+TEST_P(EitherStore, AMigrationKeepsABackupAndShutsOutTheOlderProgram) {
+  const Epoch epoch = lead();
+  store->commit(epoch, {record("a", 1)}, {});
+  Schema next = current_schema();
+  next.push_back({{"UPDATE breakeven_records SET name = 'renamed'"}});
+  EXPECT_EQ(open(next).load().at(0).key, "renamed");
+  EXPECT_FALSE(store->commit(epoch, {}, {}));
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<Error>(HasSubstr("newer")));
+
+  const std::string suffix = "backup_v" + std::to_string(current_schema().size());
+  if (location.is_shared()) {
+    EXPECT_EQ(Connection(location).cell("SELECT name FROM breakeven_records_" + suffix), "a");
+  } else {
+    location.file += "." + suffix;
+    EXPECT_EQ(open().load().at(0).key, "a");
+  }
+}
+
+TEST_P(EitherStore, AFailedMigrationChangesNothing) {
+  const Epoch epoch = lead();
+  store->commit(epoch, {record("a", 1)}, {});
+  Schema next = current_schema();
+  next.push_back({{"DELETE FROM breakeven_records", "NOT SQL"}});
+  EXPECT_THROW(open(next), Error);
+  EXPECT_THAT(open().load(), ElementsAre(record("a", 1)));
+}
+
+TEST_P(EitherStore, AnUnreadableRecordIsAnErrorAndNotAGap) {
+  const Epoch epoch = lead();
+  store->commit(epoch, {record("a", 1)}, {});
+  store->use(
+      [](Connection& database) { database.run("UPDATE breakeven_records SET fields = '{'"); });
+  EXPECT_THAT([&] { store->load(); }, ThrowsMessage<Error>(HasSubstr("damaged")));
+}
+
+TEST_P(EitherStore, AnEmptiedStoreIsNotMadeAfresh) {
+  EXPECT_THAT([&] { const Store reopened(location, Store::IfEmpty::fail); },
+              ThrowsMessage<Error>(HasSubstr("damaged")));
+}
+
+// These rows are as format 1 wrote them. Every later version must read them.
+TEST_P(EitherStore, ReadsWhatTheFirstFormatWrote) {
+  const Schema first{current_schema().front()};
+  open(first).use([](Connection& database) {
+    database.run("INSERT INTO breakeven_records VALUES ('kind', 'T', '%C3%BC%25', 1, ?)",
+                 {R"({"list":[1,-2],"text":"%C3%BC\n","value":5000000000})"});
+  });
+  EXPECT_THAT(open().load(), ElementsAre(Record{"kind", "T", "ü%", 1,
+                                                Fields{{"list", std::vector<std::int64_t>{1, -2}},
+                                                       {"text", "ü\n"},
+                                                       {"value", 5'000'000'000}}}));
+}
+
+TEST(SharedStore, HostsThatStartTogetherElectOneLeader) {
+  auto* postgres = test::Postgres::shared();
+  if (postgres == nullptr) GTEST_SKIP() << "needs postgresql";
+  const Location location{.url = postgres->new_store(),
+                          .password = Secret(test::Postgres::password),
+                          .account = "acme"};
+  std::vector<std::future<bool>> hosts;
+  for (const char* name : {"a", "b", "c", "d"}) {
+    hosts.push_back(std::async(std::launch::async, [&location, name] {
+      return Store(location, Store::IfEmpty::create).acquire(name).has_value();
+    }));
+  }
+  EXPECT_EQ(std::ranges::count_if(hosts, [](auto& host) { return host.get(); }), 1);
+}
+
+TEST(StoreColumns, AnyBytesComeBack) {
+  EXPECT_TRUE(rc::check([](const std::string& bytes, const std::vector<std::int64_t>& numbers) {
+    const Fields fields{{"a" + bytes, bytes}, {"numbers", numbers}};
+    RC_ASSERT(from_column(to_column(bytes)) == bytes);
+    RC_ASSERT(fields_from_column(fields_to_column(fields)).value() == fields);
+  }));
+}
+
+}  // namespace
+}  // namespace breakeven::store
