@@ -131,6 +131,13 @@ bool is_account_identifier(const std::string& text) {
          });
 }
 
+std::string default_connection_name() {
+  std::string name = environment("SNOWFLAKE_DEFAULT_CONNECTION_NAME");
+  if (!name.empty()) return name;
+  const auto general = read_official_file(official_directory() / "config.toml");
+  return general ? (*general)["default_connection_name"].value_or("default") : "default";
+}
+
 Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::string& name) {
   const fs::path directory = official_directory();
   const bool apart = is_present(directory / "connections.toml");
@@ -139,10 +146,7 @@ Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::strin
   const auto listed = read_official_file(directory / "connections.toml");
   if (!listed) return listed.error();
 
-  Lookup value{name.empty() ? environment("SNOWFLAKE_DEFAULT_CONNECTION_NAME") : name};
-  if (value.connection.empty()) {
-    value.connection = (*general)["default_connection_name"].value_or(std::string("default"));
-  }
+  Lookup value{name.empty() ? default_connection_name() : name};
   const toml::table* connections = apart ? &*listed : (*general)["connections"].as_table();
   const toml::table* own =
       connections == nullptr ? nullptr : (*connections)[value.connection].as_table();

@@ -10,6 +10,9 @@ namespace breakeven::config {
 // It may lack a key or a token, because those tools can also sign in by password or browser.
 Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::string& name);
 
+// The connection that those tools use when none is named.
+std::string default_connection_name();
+
 bool is_account_identifier(const std::string& text);
 
 }  // namespace breakeven::config

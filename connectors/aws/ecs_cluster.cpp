@@ -32,7 +32,6 @@ Outcome<EcsService> read_service(Json service, const std::string& name) {
                     service["pendingCount"].count(),
                     is_deploying(service),
                     service["events"].at(0)["id"].string(),
-                    service["serviceArn"].string(),
                     service["taskDefinition"].string()};
 }
 
@@ -57,6 +56,24 @@ AwsOperation ecs_operation(const EcsPlatform& place, std::string_view name) {
   AwsOperation operation{aws_ecs, place.region, name};
   operation.body["cluster"] = place.cluster;
   return operation;
+}
+
+std::string name_in_arn(const std::string& arn) { return arn.substr(arn.rfind('/') + 1); }
+
+Fallible<std::vector<EcsContainer>> describe_containers(AwsApi& api, const Call& call,
+                                                        const std::string& region,
+                                                        const EcsService& service) {
+  AwsOperation operation{aws_ecs, region, "DescribeTaskDefinition"};
+  operation.body["taskDefinition"] = service.task_definition;
+  const auto reply = co_await api.send(call, operation);
+  if (!reply) co_return reply.error();
+  std::vector<EcsContainer> containers;
+  for (const Json container : Json(*reply)["taskDefinition"]["containerDefinitions"].items()) {
+    if (container["essential"].exists() && !container["essential"].is_true()) continue;
+    containers.push_back({container["image"].string(), container["stopTimeout"].count()});
+  }
+  if (containers.empty()) co_return unreadable("ECS", "it defines no container");
+  co_return containers;
 }
 
 Fallible<EcsService> EcsCluster::describe(AwsApi& api, const Call& call, const EcsPlatform& place) {

@@ -13,7 +13,6 @@ struct EcsService {
   std::optional<int> pending;
   bool deploying = false;
   std::string latest_event;  // Changes when ECS starts or stops one of its tasks.
-  std::string arn;
   std::string task_definition;
   bool operator==(const EcsService&) const = default;
 };
@@ -22,6 +21,19 @@ struct EcsService {
 Outcome<EcsService> service_in(Json reply, const std::string& name);
 
 AwsOperation ecs_operation(const EcsPlatform& place, std::string_view name);
+
+// A cluster's or a service's name, from its name or its ARN.
+std::string name_in_arn(const std::string& arn);
+
+struct EcsContainer {
+  std::string image;
+  std::optional<int> stop_timeout;  // Seconds.
+};
+
+// The essential containers of the service's task definition.
+Fallible<std::vector<EcsContainer>> describe_containers(AwsApi& api, const Call& call,
+                                                        const std::string& region,
+                                                        const EcsService& service);
 
 // Describes a cluster's services. Those that are asked for at about the same time share a call.
 class EcsCluster {

@@ -104,7 +104,7 @@ bool EcsRunner::settled(const EcsService& service) const {
 
 Fallible<Done> EcsRunner::relist(const Call& call, const EcsService& service) {
   AwsOperation operation = ecs_operation(place_, "ListTasks");
-  operation.body["serviceName"] = place_.service.substr(place_.service.rfind('/') + 1);
+  operation.body["serviceName"] = name_in_arn(place_.service);
   const auto arns = co_await api_.list(call, std::move(operation), "taskArns");
   if (!arns) co_return arns.error();
   Outcome<Tasks> tasks = co_await describe_tasks(call, *arns);

@@ -49,10 +49,8 @@ std::string sqs_region(const SqsSignal& signal) {
   return signal.region.empty() && named ? std::string(labels[1]) : signal.region;
 }
 
-Fallible<double> read_sqs(AwsApi& api, const Call& call, const SqsSignal& signal, Messages which) {
-  const std::string_view attribute = which == Messages::waiting
-                                         ? "ApproximateNumberOfMessages"
-                                         : "ApproximateNumberOfMessagesNotVisible";
+Fallible<double> read_sqs(AwsApi& api, const Call& call, const SqsSignal& signal) {
+  constexpr std::string_view attribute = "ApproximateNumberOfMessages";
   AwsOperation operation{aws_sqs, sqs_region(signal), "GetQueueAttributes"};
   operation.body["QueueUrl"] = signal.queue_url;
   operation.body["AttributeNames"].emplace_array().emplace_back(attribute);

@@ -5,9 +5,8 @@
 
 namespace breakeven::connectors {
 
-enum class Messages : std::uint8_t { waiting, in_flight };
-
-Fallible<double> read_sqs(AwsApi& api, const Call& call, const SqsSignal& signal, Messages which);
+// The messages that wait; those in flight are already running tasks.
+Fallible<double> read_sqs(AwsApi& api, const Call& call, const SqsSignal& signal);
 
 // The latest point, if it is from the last five minutes.
 Fallible<Perishable<double>> read_cloudwatch(AwsApi& api, const Call& call,

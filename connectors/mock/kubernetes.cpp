@@ -90,6 +90,9 @@ Response serve_kubernetes(Site& site, const Call& call) {
   if (call.is("GET", {"apis", "autoscaling", "*", "namespaces", "*", "horizontalpodautoscalers"})) {
     return json_response(json::object{{"items", json::array{}}});
   }
+  if (call.is("POST", {"apis", "authorization.k8s.io", "v1", "selfsubjectaccessreviews"})) {
+    return json_response(json::object{{"status", json::object{{"allowed", true}}}}, 201);
+  }
   for (const Fleet& fleet : site.fleets) {
     const auto* platform = std::get_if<KubernetesPlatform>(&fleet.address.platform);
     if (platform == nullptr) continue;

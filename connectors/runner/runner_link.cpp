@@ -149,8 +149,7 @@ Fallible<double> RunnerLink::measure_with(const Call& call, const Signal& signal
     co_return co_await query_prometheus(call, *prometheus);
   }
   if (const auto* sqs = std::get_if<SqsSignal>(&signal)) {
-    const Messages which = measure == Measure::load ? Messages::in_flight : Messages::waiting;
-    co_return co_await read_sqs(aws_->api, call, *sqs, which);
+    co_return co_await read_sqs(aws_->api, call, *sqs);
   }
   if (const auto* metric = std::get_if<CloudWatchSignal>(&signal)) {
     const Cached<double>::Fetch fetch = [&] { return read_cloudwatch(aws_->api, call, *metric); };

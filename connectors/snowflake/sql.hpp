@@ -12,6 +12,11 @@ namespace breakeven::connectors {
 // On the daemon's own statements, so that history can tell them apart.
 inline constexpr std::string_view own_query_tag = "breakeven";
 
+// It needs no compute.
+inline constexpr std::string_view whoami_sql =
+    "SELECT CURRENT_USER() AS user_name, CURRENT_ROLE() AS role_name, "
+    "CURRENT_WAREHOUSE() AS warehouse_name";
+
 std::string quote_name(std::string_view stored_name);
 std::string quote_text(std::string_view text);
 // The name that an identifier stands for: upper case, unless it is in quotes.

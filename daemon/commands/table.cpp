@@ -9,9 +9,9 @@ std::vector<Subcommand> all_commands() {
 
   commands.push_back(mock_command());
 
-  // commands.push_back(init_command());
+  commands.push_back(init_command());
 
-  // commands.push_back(check_command());
+  commands.push_back(check_command());
 
   commands.push_back(run_command());
 

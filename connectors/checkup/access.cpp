@@ -1,0 +1,191 @@
+#include "connectors/checkup/access.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "connectors/aws/ecs_cluster.hpp"
+#include "connectors/aws/signals.hpp"
+#include "connectors/common/values.hpp"
+#include "connectors/json/write.hpp"
+#include "connectors/snowflake/sql.hpp"
+#include "controllers/text.hpp"
+
+namespace breakeven::connectors {
+namespace {
+
+using Names = std::set<std::string>;
+
+std::string arn_of(std::string_view service, const std::string& region, std::string_view account,
+                   std::string_view resource) {
+  return fmt::format("arn:{}:{}:{}:{}:{}", aws_partition(region), service,
+                     region.empty() ? "*" : region, account, resource);
+}
+
+struct AwsResources {
+  Names services, tasks, clusters, queues, metrics;
+
+  void add(const EcsPlatform& ecs) {
+    const std::string cluster = name_in_arn(ecs.cluster);
+    const auto arn = [&](const std::string& path) { return arn_of("ecs", ecs.region, "*", path); };
+    services.insert(arn("service/" + cluster + "/" + name_in_arn(ecs.service)));
+    tasks.insert(arn("task/" + cluster + "/*"));
+    clusters.insert(arn("cluster/" + cluster));
+  }
+
+  void add(const Signal& signal) {
+    if (std::holds_alternative<CloudWatchSignal>(signal)) metrics.insert("*");
+    const auto* sqs = std::get_if<SqsSignal>(&signal);
+    if (sqs == nullptr) return;
+    const std::vector<std::string_view> parts = split(sqs->queue_url, "/");
+    queues.insert(
+        arn_of("sqs", sqs_region(*sqs), parts.size() > 3 ? parts.end()[-2] : "*", parts.back()));
+  }
+};
+
+boost::json::array json_list(const Names& names) {
+  boost::json::array list(names.begin(), names.end());
+  return list;
+}
+
+// The attributes of Terraform's snowflake_warehouse that the daemon sets.
+std::vector<std::string_view> controlled_attributes(const WarehouseSettings& warehouse) {
+  std::vector<std::string_view> names;
+  const auto add = [&](bool controlled, std::string_view name) {
+    if (controlled) names.push_back(name);
+  };
+  add(warehouse.sizes.has_value(), "warehouse_size");
+  add(warehouse.clusters.has_value(), "min_cluster_count");
+  add(warehouse.clusters.has_value(), "max_cluster_count");
+  add(warehouse.clusters || warehouse.scaling_policy, "scaling_policy");
+  add(warehouse.auto_suspend.has_value(), "auto_suspend");
+  add(warehouse.lease_concurrency.has_value(), "max_concurrency_level");
+  add(warehouse.statement_timeout.has_value(), "statement_timeout_in_seconds");
+  add(warehouse.queued_timeout.has_value(), "statement_queued_timeout_in_seconds");
+  return names;
+}
+
+}  // namespace
+
+bool needs_modify(const WarehouseSettings& warehouse) {
+  return !controlled_attributes(warehouse).empty();
+}
+
+std::string privileges_for(const WarehouseSettings& warehouse) {
+  return fmt::format("{}{}MONITOR{}", needs_modify(warehouse) ? "MODIFY, " : "",
+                     warehouse.idle != false ? "OPERATE, " : "",
+                     warehouse.history ? ", USAGE" : "");
+}
+
+std::string likely_stored_name(const std::string& key) {
+  const bool plain = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_$") == key.npos;
+  return plain ? to_upper(key) : key;
+}
+
+std::string snowflake_grants(const Settings& settings, const std::string& role) {
+  if (settings.warehouses.empty()) return {};
+  std::string sql;
+  for (const WarehouseSettings& warehouse : settings.warehouses) {
+    sql += grant_sql(privileges_for(warehouse), warehouse.name, role) + "\n";
+  }
+  if (!settings.history_warehouse.empty()) {
+    sql += grant_sql("USAGE", settings.history_warehouse, role) + "\n";
+  }
+  return sql + "-- Optional: to see spill in query history, and to reconcile budgets.\n" +
+         grant_database_role_sql("GOVERNANCE_VIEWER", role) + "\n" +
+         grant_database_role_sql("USAGE_VIEWER", role) + "\n";
+}
+
+std::string iam_policy(const Settings& settings) {
+  AwsResources used;
+  for (const RunnerSettings& runner : settings.runners) {
+    const RunnerAddress& address = *runner.address;
+    if (const auto* ecs = std::get_if<EcsPlatform>(&address.platform)) used.add(*ecs);
+    for (const std::optional<Signal>& signal : {address.load, address.queue, address.cpu}) {
+      if (signal) used.add(*signal);
+    }
+  }
+  boost::json::array statements;
+  const auto allow = [&](const Names& actions, const Names& resources) {
+    if (resources.empty()) return;
+    statements.push_back(boost::json::object{
+        {"Effect", "Allow"}, {"Action", json_list(actions)}, {"Resource", json_list(resources)}});
+  };
+  allow({"ecs:DescribeServices", "ecs:UpdateService"}, used.services);
+  allow({"ecs:DescribeTasks", "ecs:GetTaskProtection", "ecs:UpdateTaskProtection"}, used.tasks);
+  if (!used.clusters.empty()) {
+    allow({"ecs:ListTasks"}, {"*"});
+    statements.back()
+        .get_object()["Condition"]
+        .emplace_object()["ArnLike"]
+        .emplace_object()["ecs:cluster"] = json_list(used.clusters);
+    allow({"ecs:DescribeTaskDefinition", "application-autoscaling:DescribeScalableTargets"}, {"*"});
+  }
+  allow({"sqs:GetQueueAttributes"}, used.queues);
+  allow({"cloudwatch:GetMetricData"}, used.metrics);
+  if (statements.empty()) return {};
+  return to_pretty_json({{"Version", "2012-10-17"}, {"Statement", statements}}) + "\n";
+}
+
+std::string kubernetes_roles(const Settings& settings) {
+  std::map<std::string, Names> deployments;
+  for (const RunnerSettings& runner : settings.runners) {
+    if (const auto* pods = std::get_if<KubernetesPlatform>(&runner.address->platform)) {
+      deployments[pods->namespace_name].insert(pods->deployment);
+    }
+  }
+  std::string yaml;
+  for (const auto& [space, names] : deployments) {
+    yaml += fmt::format(R"(---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{name: breakeven, namespace: {}}}
+rules:
+  - {{apiGroups: [apps], resources: [deployments/scale], resourceNames: {}, verbs: [get, patch]}}
+  - {{apiGroups: [""], resources: [pods], verbs: [list, patch]}}
+  - {{apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}}
+)",
+                        to_json(boost::json::string(space)), to_json(json_list(names)));
+  }
+  return yaml;
+}
+
+std::string terraform_lines(const Settings& settings) {
+  // Targets that need the same line share it.
+  std::map<std::pair<std::string_view, std::string>, std::vector<std::string>> groups;
+  for (const WarehouseSettings& warehouse : settings.warehouses) {
+    if (!needs_modify(warehouse)) continue;
+    groups[{"snowflake_warehouse",
+            fmt::to_string(fmt::join(controlled_attributes(warehouse), ", "))}]
+        .push_back(warehouse.name);
+  }
+  for (const RunnerSettings& runner : settings.runners) {
+    if (const auto* ecs = std::get_if<EcsPlatform>(&runner.address->platform)) {
+      groups[{"aws_ecs_service", "desired_count"}].push_back(ecs->service);
+    } else if (const auto* pods = std::get_if<KubernetesPlatform>(&runner.address->platform)) {
+      groups[{"kubernetes_deployment", "spec[0].replicas"}].push_back(pods->deployment);
+    }
+  }
+  std::string lines;
+  for (const auto& [group, names] : groups) {
+    lines += fmt::format("# In the {} of {}:\nlifecycle {{ ignore_changes = [{}] }}\n", group.first,
+                         excerpt(fmt::to_string(fmt::join(names, ", "))), group.second);
+  }
+  return lines;
+}
+
+std::string access_guide(const Settings& settings, const std::string& role) {
+  std::string guide;
+  const auto add = [&](std::string_view heading, const std::string& text) {
+    if (!text.empty()) guide += fmt::format("\n{}\n\n{}", heading, text);
+  };
+  add("Snowflake grants (resizing needs MODIFY, not only OPERATE):",
+      snowflake_grants(settings, role));
+  add("IAM policy for the daemon's role:", iam_policy(settings));
+  add("Kubernetes role, to bind to the daemon's service account:", kubernetes_roles(settings));
+  add("Terraform, so that an apply does not undo the daemon's changes:", terraform_lines(settings));
+  return guide;
+}
+
+}  // namespace breakeven::connectors

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "controllers/accounts.hpp"
+#include "controllers/settings.hpp"
+
+// The least access that a config needs, as text to paste. Each is empty if it has no use.
+
+namespace breakeven::connectors {
+
+std::string snowflake_grants(const Settings& settings, const std::string& role);
+std::string iam_policy(const Settings& settings);
+std::string kubernetes_roles(const Settings& settings);
+// So that an apply does not undo what the daemon has set.
+std::string terraform_lines(const Settings& settings);
+
+// All of them, under headings.
+std::string access_guide(const Settings& settings, const std::string& role);
+
+bool needs_modify(const WarehouseSettings& warehouse);
+std::string privileges_for(const WarehouseSettings& warehouse);
+// With no account to ask: a plain name in lower case stands for its upper-case form.
+std::string likely_stored_name(const std::string& key);
+
+}  // namespace breakeven::connectors
