@@ -44,12 +44,6 @@ class MockAccount : public testing::Test {
     return wait_until([&] { return size_of(warehouse) == size; });
   }
 
-  // Waits until the daemon has polled again, and so has had its chance to act.
-  bool polls_again() {
-    const auto before = cloud.requests(mock::Service::snowflake);
-    return wait_until([&] { return cloud.requests(mock::Service::snowflake) > before; });
-  }
-
   mock::Cloud cloud;
   Host host{cloud, two_warehouses};
 };

@@ -45,7 +45,7 @@ TEST_F(Running, ARestartDoesNotDisturbARunningJob) {
     EXPECT_EQ(host.call("PUT", "/v1/leases/a%2Fb%20c").status, 200);
   }
   EXPECT_EQ(cloud.writes().size(), writes);
-  EXPECT_EQ(cloud.world()->warehouse("ETL").running(), 1);
+  EXPECT_EQ(cloud.world()->warehouse("ETL").state(), WarehouseState::started);
   EXPECT_EQ(size_of("ETL"), Size::large);
 }
 
@@ -60,7 +60,7 @@ TEST_F(Running, ADryRunPrintsItsIntentOnceAndSendsNoWriteThenOrLater) {
   const std::string statement = "ALTER WAREHOUSE \"ETL\" SET WAREHOUSE_SIZE";
   ASSERT_THAT(out, HasSubstr(statement));
   EXPECT_EQ(out.find(statement), out.rfind(statement));
-  EXPECT_LT(out.find("override"), out.find(statement));
+  EXPECT_LT(out.find("oncall set size Large"), out.find(statement));
 
   host.start();
   ASSERT_TRUE(host.comes_to_see("ETL"));
