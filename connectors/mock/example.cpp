@@ -20,7 +20,8 @@ void add_traffic(sim::Warehouse& warehouse, std::string_view job, const sim::Tra
 void add_dashboards(sim::World& world) {
   sim::Warehouse& bi = world.add_warehouse({.name = "BI_WH", .size = Size::small, .started = true});
   const sim::Work shape{.size = Size::small, .speedup = 1.1};
-  add_traffic(bi, "dashboards", {.gap = 20s, .burst = {1, 4}, .runtime = 6s}, shape);
+  add_traffic(bi, "dashboards",
+              {.gap = 6s, .regular = true, .burst = {1, 2}, .runtime = 12s, .spread = 0.25}, shape);
   add_traffic(bi, "reports",
               {.gap = 2h, .regular = true, .burst = {800, 900}, .within_burst = 1s, .runtime = 13s},
               shape, 12min);
@@ -33,14 +34,14 @@ void add_idlers(sim::World& world) {
               {}, 2min);
   add_traffic(world.add_warehouse({.name = "ADHOC_WH", .size = Size::small, .auto_suspend = 5min}),
               "analysts",
-              {.gap = 25min, .burst = {2, 12}, .within_burst = 30s, .runtime = 8s, .spread = 1},
-              {.size = Size::small});
+              {.gap = 40min, .burst = {2, 12}, .within_burst = 15s, .runtime = 20s, .spread = 1},
+              {.size = Size::small}, 20min);
 }
 
 void add_pipelines(sim::Runner& runner) {
-  runner.feed(sim::tasks_of({.gap = 25s, .runtime = 90s}, 1, runner.now()));
+  runner.feed(sim::tasks_of({.gap = 15s, .runtime = 2min}, 1, runner.now()));
   runner.feed(sim::tasks_of(
-      {.gap = 3h, .regular = true, .burst = {130, 150}, .within_burst = 1s, .runtime = 4min}, 2,
+      {.gap = 3h, .regular = true, .burst = {90, 110}, .runtime = 6min, .spread = 0.2}, 2,
       runner.now() + 2min));
 }
 

@@ -10,7 +10,7 @@
 namespace breakeven::mock {
 
 // At this speed, the first 30 s show every kind of decision.
-inline constexpr double demo_speed = 150;
+inline constexpr double demo_speed = 120;
 
 // Adds four warehouses and a runner, with load that starts now and never ends.
 void add_example_account(Cloud& cloud);

@@ -16,7 +16,7 @@ std::optional<Choice<Size>> choose_size(const Proposals& asked, const Terms& ter
   if (asked.pin.size) return Pick{*asked.pin.size, Source::override};
   if (!terms.sizes) return as_found(setting, asked.pin);
   if (asked.pin.rest) return Pick{terms.rest, Source::override};
-  if (setting.yielded_until) return std::nullopt;
+  if (setting.yielded_until) return as_found(setting, asked.pin);
 
   const auto scheduled = asked.scheduled.size;
   const Pick base = scheduled ? Pick{*scheduled, Source::schedule} : Pick{terms.rest, Source::rest};
@@ -32,7 +32,11 @@ std::optional<Choice<Size>> choose_size(const Proposals& asked, const Terms& ter
     pick = base;
   }
   pick.value = terms.sizes->clamp(pick.value);
-  if (setting.raised_to >= pick.value) return Pick{*setting.raised_to, Source::outside};
+  if (setting.raised_to >= pick.value) {
+    // Someone else's size may stay outside the limits, but we do not put it back there.
+    const bool present = setting.raised_to == setting.known;
+    return Pick{present ? *setting.known : terms.sizes->clamp(*setting.raised_to), Source::outside};
+  }
   return pick;
 }
 
@@ -68,6 +72,8 @@ std::optional<Choice<CountRange>> choose_clusters(const Proposals& asked, const 
     pick = Pick{*terms.clusters, Source::override};
   } else if (!setting.raised_to && !setting.yielded_until) {
     pick = automatic_clusters(asked, *terms.clusters);
+  } else if (setting.yielded_until) {
+    pick = as_found(setting, asked.pin);
   }
   const auto [min, max] = std::pair(asked.pin.min_clusters, asked.pin.max_clusters);
   if (!min && !max) return pick;

@@ -59,11 +59,10 @@ struct Setting {
     if (ours || !before) return Outside::noted;
     const bool ends_increase = raised_to.has_value();
     end_increase();
-    if (!need) {
+    if (!need || yielded_until) {
       found.reset();
       return Outside::noted;
     }
-    if (yielded_until) return Outside::noted;
     if (exceeds(value, *need) && (ends_increase || exceeds(value, *before))) {
       raised_at = now;
       raised_to = value;
@@ -72,6 +71,7 @@ struct Setting {
     if (!exceeds(*need, value) || !exceeds(*before, value) || ends_increase) return Outside::noted;
     if (corrected_at && now < *corrected_at + quarrel_memory) {
       yielded_until = now + quarrel_memory;
+      found.reset();
       return Outside::repeated_decrease;
     }
     corrected_at = now;

@@ -23,6 +23,8 @@ void Trial::watch() {
       daemon_.after(0s, [this] { crash(); });
     }
     for (const Decision& decision : output.decisions) {
+      // An override is for the warehouse that the daemon knew when it was set.
+      if (decision.reason == "warehouse_recreated") forget(decision.target);
       if (decision.reason == "setting_yielded") yielded_.insert(decision.target);
       notes_.emplace_back(daemon_.now(),
                           decision.target + " " + decision.reason + ": " + sentence_of(decision));
@@ -192,8 +194,14 @@ std::optional<std::string> Trial::unsettled() {
     if (!controlled(target, daemon_.settings().warehouses)) continue;
     const Warehouse& warehouse = daemon_.warehouse(target.name);
     const WarehouseSpec& spec = warehouse.spec();
-    if (target.size && spec.size > target.size) return target.name + " stays upsized";
-    if (target.clusters && spec.clusters->min > 1) return target.name + " keeps extra clusters";
+    const WarehouseChange theirs =
+        yielded_.contains(target.name) ? meddlers_wish_[target.name] : WarehouseChange{};
+    if (target.size && spec.size > std::max(target.size, theirs.size)) {
+      return target.name + " stays upsized";
+    }
+    if (target.clusters && spec.clusters->min > theirs.clusters.value_or(CountRange{1, 1}).min) {
+      return target.name + " keeps extra clusters";
+    }
     if (spec.parameters.max_concurrency != 8) return target.name + " keeps a low concurrency";
     if (spec.auto_resume && warehouse.state() != WarehouseState::suspended) {
       return target.name + " stays up";

@@ -39,6 +39,7 @@ Settings Trial::settings_for(Random& random) {
   if (random.chance(0.5)) transform.clusters = CountRange{1, 3};
   if (random.chance(0.5)) transform.lease_concurrency = 2;
   if (random.chance(0.3)) transform.statement_timeout = 2h;
+  if (random.chance(0.2)) transform.matillion_jobs = {"job1"};
   WarehouseSettings shadow = transform;
   shadow.name = "SHADOW";
   shadow.dry_run = true;
@@ -65,8 +66,11 @@ void Trial::add_targets() {
     daemon_.add_runner(
         {.name = target.name,
          .count = random_.between(target.count.min, target.count.max),
+         .cpu_per_task = random_.chance(0.2) ? 8.0 : 2.0,
          .packs = random_.chance(0.5),
          .kubernetes = std::holds_alternative<KubernetesPlatform>(target.address->platform),
+         .signal_delay = random_.between(0s, 4s),
+         .pause_delay = random_.between(0s, 5s),
          .seed = random_.seed()});
   }
 }
@@ -97,6 +101,7 @@ void Trial::start_some_job() {
     job.terms = {.job = "load", .tasks = random_.between(1, 200)};
     job.work.runtime /= 5;
   }
+  job.in_matillion = random_.chance(0.5);
   if (random_.chance(0.2)) job.dies_after = random_.between(0s, runtime);
   note("job", job.target);
   daemon_.start_job(std::move(job));

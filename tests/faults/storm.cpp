@@ -155,12 +155,17 @@ void Trial::meddle_with_warehouse() {
   const int roll = random_.between(0, 9);
   if (roll < 5) {
     warehouse.alter({.size = size_at(random_.between(0, 6))});
+    meddlers_wish_[name].size = warehouse.size();
     note("outside change", name + " size " + std::string(name_of(warehouse.size())));
   } else if (roll < 8) {
     const CountRange clusters{random_.between(1, 2), random_.between(2, 6)};
     warehouse.alter({.clusters = clusters});
+    meddlers_wish_[name].clusters = clusters;
     note("outside change",
          name + " clusters " + std::to_string(clusters.min) + "-" + std::to_string(clusters.max));
+  } else if (roll == 8 && name == "BI") {
+    note("outside change", name + " made anew");
+    daemon_.add_warehouse({.name = name, .size = Size::small});
   } else {
     warehouse.suspend();
     note("outside change", name + " suspended");

@@ -101,6 +101,7 @@ class Trial {
   std::map<std::string, Witness> witnesses_;
   std::map<CommandId, Duration> trips_back_;
   std::set<std::string> meddled_;
+  std::map<std::string, WarehouseChange> meddlers_wish_;  // The last values that others set.
   std::set<std::string> yielded_;  // To another writer, which shows as a failure for a day.
   WallTime last_change_;
 
