@@ -99,7 +99,7 @@ Outcome<ClientReply> Transfer::finish(CURLcode code) {
     curl_easy_getinfo(handle(), CURLINFO_REQUEST_SIZE, &sent);
     const bool invalid = code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
     const Fault unsent = invalid ? Fault::rejected : Fault::unreachable;
-    return Failure{sent > 0 ? Fault::unknown_outcome : unsent,
+    return Failure{sent > 0 || attempts_ > 0 ? Fault::unknown_outcome : unsent,
                    error_[0] != 0 && !invalid ? error_.data() : curl_easy_strerror(code)};
   }
   long status = 0;

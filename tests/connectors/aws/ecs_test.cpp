@@ -1,0 +1,221 @@
+#include <boost/json/array.hpp>
+
+#include "tests/connectors/script.hpp"
+
+namespace breakeven::test {
+
+namespace json = boost::json;
+
+// Every task is RUNNING at the scripted server's own address.
+class Ecs : public Scripted {
+ protected:
+  Ecs() {
+    runner = {.platform = EcsPlatform{"etl", "runner"},
+              .load = InstanceSignal{.port = server.port()}};
+    describe_as({});
+    server.on("ListTasks", text_reply(R"({"taskArns":["t/1","t/2"]})"));
+    server.compute("DescribeTasks", [](const ServerRequest& request) {
+      const json::value body = body_of(request);
+      json::array tasks;
+      for (const json::value& arn : body.at("tasks").as_array()) tasks.push_back(task(arn));
+      return json_reply(json::object{{"tasks", tasks}});
+    });
+    server.on("TaskProtection", text_reply(R"({"protectedTasks":[],"failures":[]})"));
+    server.on("UpdateService", text_reply(R"({"service":{}})"));
+    server.on("/actuator/info", text_reply(R"({"agentStatus":"RUNNING","activeTaskCount":13,
+      "activeRequestCount":0,"openSessionsCount":0})"));
+  }
+
+  static json::object task(const json::value& arn) {
+    json::object task = body_of({.body = R"({"lastStatus":"RUNNING","createdAt":1.7723664005E9,
+      "attachments":[{"type":"Other","details":[{"name":"privateIPv4Address","value":""}]},
+        {"type":"ElasticNetworkInterface","details":[{"name":"subnetId","value":"s"},
+          {"name":"privateIPv4Address","value":"127.0.0.1"}]}]})"})
+                            .as_object();
+    task["taskArn"] = arn;
+    return task;
+  }
+
+  void describe_as(json::object fields) {
+    fields.insert(
+        {{"status", "ACTIVE"}, {"desiredCount", 2}, {"runningCount", 2}, {"pendingCount", 0}});
+    server.compute("DescribeServices", [fields](const ServerRequest& request) mutable {
+      const json::value body = body_of(request);
+      json::array services;
+      for (const json::value& name : body.at("services").as_array()) {
+        fields["serviceName"] = name;
+        services.push_back(fields);
+      }
+      return json_reply(json::object{{"services", services}});
+    });
+  }
+
+  static ServerResponse error(const std::string& type, const char* message = "No.") {
+    return json_reply({{"__type", type}, {"Message", message}}, 400);
+  }
+
+  static std::vector<Command> polls_of(int services) {
+    std::vector<Command> polls;
+    for (int index = 0; index < services; ++index) {
+      const std::string name = "s" + std::to_string(index);
+      polls.push_back(
+          {0, name, PollRunner{std::make_shared<RunnerAddress>(EcsPlatform{"etl", name})}});
+    }
+    return polls;
+  }
+};
+
+TEST_F(Ecs, AReadingJoinsTheServiceItsTasksAndTheirLoad) {
+  const RunnerReading reading = poll();
+  EXPECT_EQ(reading.desired, 2);
+  EXPECT_EQ(reading.problem, "");
+  ASSERT_THAT(reading.instances, SizeIs(2));
+  EXPECT_EQ(reading.instances[0].tasks, 13);
+  EXPECT_EQ(reading.instances[0].launched, WallTime(1'772'366'400'500ms));
+  EXPECT_THAT(server.seen("DescribeServices").at(0).header("authorization"),
+              testing::ContainsRegex("^AWS4-HMAC-SHA256 Credential=KEYID/[0-9]{8}/eu-west-1/ecs/"));
+}
+
+TEST_F(Ecs, TasksAreListedAgainOnlyWhenSomethingMayHaveChanged) {
+  const auto listings = [&] {
+    poll();
+    return server.seen("ListTasks").size();
+  };
+  EXPECT_EQ(listings(), 1U);
+  EXPECT_EQ(listings(), 1U);
+  describe_as({{"events", json::array{json::object{{"id", "replaced a task"}}}}});
+  EXPECT_EQ(listings(), 2U);
+  now = now + 61s;
+  EXPECT_EQ(listings(), 3U);
+  server.on("/actuator/info", text_reply("", 503));
+  EXPECT_EQ(listings(), 3U);
+  EXPECT_EQ(listings(), 4U);
+  EXPECT_EQ(listings(), 4U);
+  describe_as({{"desiredCount", 3}, {"runningCount", 3}});  // The list lags behind the counts.
+  EXPECT_EQ(listings(), 5U);
+  EXPECT_EQ(listings(), 6U);
+  EXPECT_THAT(server.seen("DescribeTasks"), SizeIs(1));
+}
+
+TEST_F(Ecs, TasksArePagedAndOneThatCannotBeDescribedIsNotIdle) {
+  server.on("ListTasks", text_reply(R"({"taskArns":["t/1"],"nextToken":"more"})"));
+  server.on(R"("nextToken":"more")", text_reply(R"({"taskArns":["t/2"]})"));
+  server.on("DescribeTasks", json_reply(json::object{{"tasks", json::array{task("t/1")}}}));
+  const RunnerReading reading = poll();
+  ASSERT_THAT(reading.instances, SizeIs(2));
+  EXPECT_EQ(reading.instances[0].tasks, 13);
+  EXPECT_EQ(reading.instances[1].tasks, std::nullopt);
+}
+
+TEST_F(Ecs, ServicesOfOneClusterShareCallsOfTen) {
+  for (const Answer& answer : ask_all(polls_of(25)))
+    EXPECT_EQ(as<RunnerReading>(answer).desired, 2);
+  const auto calls = server.seen("DescribeServices");
+  EXPECT_THAT(calls, SizeIs(3));
+  for (const ServerRequest& call : calls)
+    EXPECT_LE(body_of(call).at("services").as_array().size(), 10U);
+}
+
+TEST_F(Ecs, OneForbiddenServiceDoesNotFailItsBatch) {
+  server.on(R"("s1")", error("AccessDeniedException"));
+  const std::vector<Answer> answers = ask_all(polls_of(3));
+  EXPECT_EQ(as<RunnerReading>(answers[0]).desired, 2);
+  EXPECT_THAT(as<Failure>(answers[1]).message, HasSubstr("allow ecs:DescribeServices"));
+  EXPECT_EQ(as<RunnerReading>(answers[2]).desired, 2);
+}
+
+TEST_F(Ecs, AFleetsFirstPollStaysInsideTheQuota) {
+  const SteadyTime start = now.steady;
+  tick = 1ms;
+  for (const Answer& answer : ask_all(polls_of(100)))
+    EXPECT_EQ(as<RunnerReading>(answer).desired, 2);
+  const std::size_t calls = server.seen("ListTasks").size() + server.seen("DescribeTasks").size();
+  EXPECT_EQ(calls, 200U);
+  EXPECT_LE(static_cast<double>(calls), 100 + 20 * to_seconds(now.steady - start));
+}
+
+TEST_F(Ecs, AFailureInsideA200IsAFailure) {
+  const PollRunner read{address()};
+  server.on("DescribeServices", text_reply(R"({"services":[],
+    "failures":[{"arn":"arn:aws:ecs:r:0:service/etl/runner","reason":"MISSING"}]})"));
+  EXPECT_EQ(failure(read).fault, Fault::not_found);
+  describe_as({{"status", "INACTIVE"}});
+  EXPECT_EQ(failure(read).fault, Fault::not_found);
+  describe_as({{"desiredCount", "NaN"}});
+  EXPECT_EQ(failure(read).fault, Fault::malformed);
+  describe_as({});
+  for (const char* operation : {"DescribeTasks", "ListTasks", "DescribeServices"}) {
+    for (const char* body : {"", "{}"}) {
+      server.on(operation, text_reply(body));
+      EXPECT_EQ(failure(read).fault, Fault::malformed) << operation;
+    }
+  }
+}
+
+TEST_F(Ecs, TwoDeploymentsAreARollout) {
+  EXPECT_FALSE(poll().deploying);
+  describe_as({{"deployments", json::array{json::object{{"status", "PRIMARY"}},
+                                           json::object{{"status", "ACTIVE"}}}}});
+  EXPECT_TRUE(poll().deploying);
+}
+
+TEST_F(Ecs, ThrottlingIsA400AndIsRetried) {
+  server.on("UpdateService",
+            {error("com.amazon#ThrottlingException:http://x"), text_reply(R"({"service":{}})")});
+  const SetCount set{address(), 3};
+  answer<Done>(set);
+  ASSERT_THAT(server.seen(), SizeIs(2));
+  EXPECT_EQ(server.seen()[1].body, R"({"cluster":"etl","service":"runner","desiredCount":3})");
+  EXPECT_EQ(describe(set), "ECS UpdateService " + server.seen()[1].body);
+}
+
+TEST_F(Ecs, ARefusedSignatureShowsNoTokenAndNamesASkewedClock) {
+  server.on("UpdateService",
+            error("InvalidSignatureException", "x-amz-security-token:session-secret"));
+  const Failure refused = failure(SetCount{address(), 3});
+  EXPECT_EQ(refused.fault, Fault::unauthorized);
+  EXPECT_THAT(refused.message, Not(HasSubstr("secret")));
+  server.on("UpdateService", error("InvalidSignatureException", "Signature expired: 2026"));
+  EXPECT_THAT(failure(SetCount{address(), 3}).message, HasSubstr("clock"));
+}
+
+TEST_F(Ecs, ProtectionIsReleasedFirstAndSetTenAtATime) {
+  answer<Done>(SetProtection{address(), std::vector<std::string>(11, "t/1"), {"t/2"}, 61s});
+  const auto calls = server.seen();
+  ASSERT_THAT(calls, SizeIs(3));
+  EXPECT_EQ(calls[0].body, R"({"cluster":"etl","protectionEnabled":false,"tasks":["t/2"]})");
+  EXPECT_EQ(calls[2].body,
+            R"({"cluster":"etl","protectionEnabled":true,"expiresInMinutes":2,"tasks":["t/1"]})");
+}
+
+TEST_F(Ecs, ProtectionShowsUntilItExpires) {
+  poll();
+  answer<Done>(SetProtection{address(), {"t/1"}, {}, 30s});
+  EXPECT_TRUE(poll().instances.at(0).is_protected);
+  EXPECT_FALSE(poll().instances.at(1).is_protected);
+  now = now + 31s;
+  EXPECT_FALSE(poll().instances.at(0).is_protected);
+}
+
+TEST_F(Ecs, ARefusedProtectionIsNeverTakenForGranted) {
+  poll();
+  server.on("UpdateTaskProtection",
+            text_reply(R"({"failures":[{"reason":"DEPLOYMENT_BLOCKED"}]})"));
+  EXPECT_EQ(failure(SetProtection{address(), {"t/1"}, {}, 5min}).fault, Fault::deployment_blocked);
+  EXPECT_FALSE(poll().instances.at(0).is_protected);
+  server.on("UpdateTaskProtection", text_reply(R"({"failures":[{"reason":"MISSING"}]})"));
+  answer<Done>(SetProtection{address(), {}, {"t/1"}});
+  EXPECT_EQ(failure(SetProtection{address(), {"t/1"}, {}, 5min}).fault, Fault::not_found);
+  server.on("UpdateTaskProtection", text_reply("{}"));
+  EXPECT_EQ(failure(SetProtection{address(), {"t/1"}, {}, 5min}).fault, Fault::unknown_outcome);
+}
+
+TEST_F(Ecs, ADeposedLeaderStopsBetweenBatches) {
+  may_send = [&] { return server.seen().empty(); };
+  EXPECT_EQ(failure(SetProtection{address(), {"t/1"}, {"t/2"}, 5min}).fault,
+            Fault::unknown_outcome);
+  EXPECT_EQ(failure(SetCount{address(), 1}).fault, Fault::withheld);
+  EXPECT_THAT(server.seen(), SizeIs(1));
+}
+
+}  // namespace breakeven::test
