@@ -146,7 +146,7 @@ std::optional<Refusal> Desk::apply(const Asked& asked, const TakeLease& request)
   Target* target = configured_target(asked.fleet, request.target);
   if (target == nullptr) return no_such_target(request.target);
   if (auto refusal = check_lease(request, asked.turn.settings.max_lease)) return refusal;
-  if (auto refusal = target->check(request.terms)) return refusal;
+
   asked.fleet.touch(*target);
   const auto held = find_own_lease(asked.fleet, request.id, {asked.caller.name});
   if (held && held->target == target && held->lease->terms.job == request.terms.job) {

@@ -7,7 +7,7 @@ namespace breakeven::reason {
 
 inline constexpr Reason starting{"starting", Tone::hold, "waiting for the first reading"};
 inline constexpr Reason reading_stale{"reading_stale", Tone::alert,
-                                      "no usable reading for {age}, so capacity holds: {problem}"};
+                                      "capacity holds until there is a usable reading: {problem}"};
 inline constexpr Reason write_failed{"write_failed", Tone::alert,
                                      "a change failed: {problem}; trying again in {retry}"};
 inline constexpr Reason monitor_blocked{

@@ -55,7 +55,6 @@ class Target {
   void set_override(Turn& turn, Override override);
   void clear_override(Turn& turn, const std::string& by);
 
-  [[nodiscard]] virtual std::optional<Refusal> check(const LeaseTerms& terms) const = 0;
   [[nodiscard]] const std::list<Lease>& leases() const { return leases_; }
   Lease* find_lease(std::string_view id);
   Lease& add_lease(Turn& turn, Lease lease);

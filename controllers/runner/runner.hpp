@@ -24,7 +24,6 @@ class Runner : public Target {
   [[nodiscard]] bool at_rest() const override;
   [[nodiscard]] std::optional<Refusal> check(const Pin& pin, bool force) const override;
   [[nodiscard]] OverrideReceipt price(const Pin& pin) const override;
-  [[nodiscard]] std::optional<Refusal> check(const LeaseTerms& terms) const override;
 
  private:
   // runner.cpp: records, readings and status.

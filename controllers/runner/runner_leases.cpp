@@ -4,11 +4,6 @@
 
 namespace breakeven {
 
-std::optional<Refusal> Runner::check(const LeaseTerms& terms) const {
-  if (terms.tasks.value_or(0) >= 0) return {};
-  return Refusal{Refusal::Kind::invalid, "A lease cannot reserve fewer than 0 tasks."};
-}
-
 std::optional<runner::Proposal> Runner::reserved() const {
   std::int64_t tasks = 0;
   for (const Lease& lease : leases()) tasks += lease.terms.tasks.value_or(0);

@@ -35,9 +35,8 @@ void ClusterPolicy::observe(const Sight& sight, Duration elapsed, const Terms& t
   waited_ =
       std::max(Credits{}, waited_ + (value * queued - price) * std::min<Duration>(elapsed, 5s));
   if (queued > 0 && waited_ > price * queue_patience && clusters < limits.max) {
-    // Each added cluster gets two rounds of the queue to work off.
-    const int wanted =
-        limits.clamp(clusters + (queued + 2 * cluster_slots - 1) / (2 * cluster_slots));
+    // Each added cluster gets three rounds of the queue to work off.
+    const int wanted = limits.clamp(clusters + 1 + queued / (3 * cluster_slots));
     if (queued >= sight.running) surging_until_ = now_ + surge_memory;
     move_to(wanted, {&reason::queue_wants_clusters,
                      {{"queued", queued},
@@ -70,18 +69,18 @@ void ClusterPolicy::upsized(int steps) {
   waited_ = {};
 }
 
-ScalingPolicy ClusterPolicy::policy(Size size, const Terms& terms) const {
+ScalingPolicy ClusterPolicy::policy(const Terms& terms) const {
   // STANDARD starts a cluster for one queued statement, which is right only if that is worth one.
-  const bool eager = now_ < surging_until_ || terms.prices.hour_value > terms.rate(size);
+  const bool eager = now_ < surging_until_ || terms.prices.hour_value > terms.rate(terms.rest);
   return eager ? ScalingPolicy::standard : ScalingPolicy::economy;
 }
 
-Why ClusterPolicy::why_policy(Size size, const Terms& terms) const {
+Why ClusterPolicy::why_policy(const Terms& terms) const {
   if (now_ < surging_until_) return why_;
   return {&reason::scaling_policy,
           {{"waiting", terms.prices.hour_value * 1h},
-           {"price", terms.rate(size) * 1h},
-           {"policy", spell(policy(size, terms))}}};
+           {"price", terms.rate(terms.rest) * 1h},
+           {"policy", spell(policy(terms))}}};
 }
 
 void ClusterPolicy::move_to(int minimum, Why why) {

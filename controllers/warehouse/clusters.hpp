@@ -11,7 +11,10 @@ class ClusterPolicy {
  public:
   void observe(const Sight& sight, Duration elapsed, const Terms& terms);
   // Takes over a minimum that we set before a restart.
-  void adopt(int minimum) { minimum_ = minimum; }
+  void adopt(int minimum) {
+    minimum_ = minimum;
+    usual_load_ = (minimum - 1) * cluster_slots;
+  }
 
   // The same load needs fewer clusters once it runs this many sizes larger.
   void upsized(int steps);
@@ -19,8 +22,8 @@ class ClusterPolicy {
   [[nodiscard]] int minimum() const { return minimum_; }
   // No reason is given until it has moved.
   [[nodiscard]] const Why& why_minimum() const { return why_; }
-  [[nodiscard]] ScalingPolicy policy(Size size, const Terms& terms) const;
-  [[nodiscard]] Why why_policy(Size size, const Terms& terms) const;
+  [[nodiscard]] ScalingPolicy policy(const Terms& terms) const;
+  [[nodiscard]] Why why_policy(const Terms& terms) const;
 
  private:
   void move_to(int minimum, Why why);

@@ -14,6 +14,13 @@ class IdlePolicy {
   // `impatience` is hour_value over the warehouse's own hourly rate.
   void learn(const Timeline& timeline, double impatience);
 
+  // A hold from before a restart stands until there is enough of a timeline to judge it by.
+  void adopt(Duration hold) {
+    hold_ = hold;
+    learned_at_ = hold > 0s ? 40 : 0;
+  }
+  [[nodiscard]] Duration hold() const { return hold_; }
+
   // How much longer to stay up, when it has been idle for `idle`.
   [[nodiscard]] Duration stay(const Timeline& timeline, WallTime now, Duration idle) const;
 

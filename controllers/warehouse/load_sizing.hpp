@@ -3,42 +3,35 @@
 #include <array>
 #include <span>
 #include <utility>
-#include <vector>
 
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/queue_watch.hpp"
+#include "controllers/warehouse/surges.hpp"
+#include "controllers/warehouse/usage.hpp"
 
 namespace breakeven {
 
-// A time of day at which the load has needed a larger size.
-struct Surge {
-  WallTime last;  // When it last began, or was last due.
-  Size size = Size::xsmall;
-  int misses = 0;
-
-  static void fields(auto& self, auto& field) {
-    field("last", self.last);
-    field("size", self.size);
-    field("misses", self.misses);
-  }
-};
-
 // The size for work that takes no lease. Every two minutes it prices the load just seen at each
-// size, and moves once another size would have saved several minutes' cost. A queue undoes a
-// downsize at once, and a rise seen on an earlier day is met a minute ahead.
+// size, and moves once another size would have saved several minutes' cost. A move that is soon
+// reversed triples that, a queue undoes a downsize at once, and a daily surge is met ahead of time.
 class LoadSizing {
  public:
   struct Memory {
     std::optional<Size> size;  // None is the resting size.
-    std::vector<Surge> surges;
+    // For the step up from each size: it multiplies the saving that a move across it needs.
+    std::vector<Real> patience = std::vector(size_count, Real(1));
+    Surges surges;
 
     static void fields(auto& self, auto& field) {
       field("size", self.size);
+      field("patience", self.patience);
       field("surges", self.surges);
     }
   };
 
   // Statements that run under a lease say nothing about the other work, so pass none of them.
   void observe(const Sight& sight, Duration elapsed, const Terms& terms);
+  // Time under a lease is not silence.
+  void skip(Duration elapsed) { last_work_ += elapsed; }
   // Follows the clock. Call it with every reading.
   void keep_time(Now now, const Terms& terms);
   // Work that needs at least `size` is about to come.
@@ -57,36 +50,33 @@ class LoadSizing {
   bool take_changed() { return std::exchange(changed_, false); }
 
  private:
-  // Each is summed over the seconds that it lasted.
-  struct Usage {
-    Size size = Size::xsmall;
-    double seconds = 0, up = 0, busy = 0, running = 0, queued = 0, clusters = 0;
-  };
   struct Lead {
     Credits saving;
     WallTime since;
   };
+  struct Move {
+    Size from;
+    Size to;
+    SteadyTime at;
+  };
 
-  bool undo_for_queue(const Sight& sight, const Terms& terms);
+  [[nodiscard]] double patience(Size a, Size b) const;
   void weigh(Now now, const Terms& terms);
-  [[nodiscard]] std::optional<CreditsPerHour> cost_at(Size size, const Terms& terms) const;
+  // For a move that the load has asked for, since `began`.
+  void follow_load(Now now, Move move, WallTime began, Why why);
   void move_to(Size size, Why why);
-  void remember_surge(WallTime began, Size size);
 
   Memory memory_;
   bool changed_ = false;
   Why why_;
   Usage usage_;
+  QueueWatch queue_;
   std::array<Lead, size_count> leads_;
+  std::optional<Move> last_move_;
+  std::optional<WallTime> rising_since_;
+  std::optional<Surge> expected_;
   SteadyTime last_work_ = long_ago;
-  std::optional<Size> came_down_from_;
-  std::optional<Now> queue_since_;
   SteadyTime no_downsize_until_ = long_ago;
-  Duration caution_{};
-  std::optional<WallTime> surge_on_trial_;
 };
-
-// Whether a queue is too long for more clusters to absorb in time.
-bool is_runaway_queue(const Sight& sight, const Terms& terms);
 
 }  // namespace breakeven

@@ -45,6 +45,8 @@ struct Setting {
   }
 
   void confirm(T value) {
+    if (raised_to && exceeds(*raised_to, value) && std::erase(unconfirmed, value) > 0)
+      end_increase();
     known = value;
     std::erase(unconfirmed, value);
     if (found == value && unconfirmed.empty()) found.reset();

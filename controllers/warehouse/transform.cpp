@@ -47,8 +47,12 @@ std::vector<Size> sizes_within_reach(const LeaseQuestion& question) {
   SizeRange tried{question.rest, question.rest};
   for (const Run& run : question.past.runs)
     tried = {std::min(tried.min, run.size), std::max(tried.max, run.size)};
-  const Size least =
-      question.past.queues ? question.rest : size_at(index_of(tried.min) - longest_stride);
+  // A long job that goes wrong at a smaller size is hours late.
+  const bool is_long = (question.past.runs.empty() ? *question.job.expected
+                                                   : question.past.runs.back().runtime) > 5min;
+  const Size least = question.past.queues
+                         ? question.rest
+                         : size_at(index_of(tried.min) - (is_long ? 1 : longest_stride));
   const Size most = question.past.runs.empty() ? question.sizes.max
                                                : size_at(index_of(tried.max) + longest_stride);
   std::vector<Size> sizes;

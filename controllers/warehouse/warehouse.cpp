@@ -39,6 +39,7 @@ void Warehouse::load_record(Turn& turn, const Record& record) {
   if (record.kind == "warehouse") {
     ledger_ = from_fields<Ledger>(fields);
     learned_.clusters.adopt(ledger_.cluster_minimum);
+    learned_.idle.adopt(ledger_.idle_hold);
     if (!removed()) return;
     settings_ = {.name = name(),
                  .size = ledger_.size,
@@ -114,7 +115,7 @@ Proposals Warehouse::proposals(Now now) {
                   std::max(scheduled_.min_clusters, schedule.min_clusters),
                   std::max(scheduled_.max_clusters, schedule.max_clusters)};
   }
-  const Size size = learned_.load.size().value_or(terms_.rest);
+
   Proposals all{.pin = pin(),
                 .configured_policy = settings_.scaling_policy,
                 .other_work = learned_.load.saw_work_since(now.steady - 10min),
@@ -122,7 +123,7 @@ Proposals Warehouse::proposals(Now now) {
                 .thrift = thrift_,
                 .load_size = learned_.load.size(),
                 .load_clusters = learned_.clusters.minimum(),
-                .load_policy = learned_.clusters.policy(size, terms_)};
+                .load_policy = learned_.clusters.policy(terms_)};
   propose_for_leases(all);
   return all;
 }
@@ -222,9 +223,11 @@ void Warehouse::plan_poll(Now now) {
 }
 
 void Warehouse::save_changes(Turn& turn) {
-  if (ledger_.cluster_minimum != learned_.clusters.minimum()) ledger_changed_ = true;
-  if (std::exchange(ledger_changed_, false)) {
+  const bool learned_more = ledger_.cluster_minimum != learned_.clusters.minimum() ||
+                            ledger_.idle_hold != learned_.idle.hold();
+  if (std::exchange(ledger_changed_, false) || learned_more) {
     ledger_.cluster_minimum = learned_.clusters.minimum();
+    ledger_.idle_hold = learned_.idle.hold();
     ledger_.dry_run = dry_run();
     ledger_.size = settings_.size;
     ledger_.sizes = settings_.sizes;

@@ -41,7 +41,7 @@ class Warehouse : public Target {
 
   [[nodiscard]] bool at_rest() const override;
   [[nodiscard]] std::optional<Refusal> check(const Pin& pin, bool force) const override;
-  [[nodiscard]] std::optional<Refusal> check(const LeaseTerms& terms) const override;
+
   [[nodiscard]] OverrideReceipt price(const Pin& pin) const override;
 
  private:
@@ -56,6 +56,7 @@ class Warehouse : public Target {
     std::optional<WallTime> created_on;
     SharedSettings shared;
     int cluster_minimum = 1;
+    Duration idle_hold{};
     bool dry_run = false;
     std::optional<Size> size;
     std::optional<SizeRange> sizes;
@@ -66,6 +67,7 @@ class Warehouse : public Target {
       field("created_on", self.created_on);
       field("shared", self.shared);
       field("cluster_minimum", self.cluster_minimum);
+      field("idle_hold", self.idle_hold);
       field("dry_run", self.dry_run);
       field("size", self.size);
       field("sizes", self.sizes);
@@ -164,7 +166,7 @@ class Warehouse : public Target {
   bool may_borrow_size_ = false;
   SteadyTime lease_ended_ = long_ago;
   std::uint64_t first_poll_after_lease_ = 0;
-  std::optional<SteadyTime> lease_queue_since_;
+  QueueWatch lease_queue_;
   std::optional<Prediction> prediction_;
   WallTime predicted_until_;
   std::set<std::string> active_jobs_;

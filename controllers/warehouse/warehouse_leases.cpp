@@ -113,12 +113,11 @@ void Warehouse::watch_leases(Turn& turn, Duration elapsed) {
     if (lease.ran_at != sight_->size) lease.resized_for += span;
   }
   const Lease* largest = largest_lease();
-  if (largest == nullptr || largest->size >= terms_.rest || !is_runaway_queue(*sight_, terms_)) {
-    lease_queue_since_.reset();
+  const bool queues = lease_queue_.observe(*sight_, terms_).has_value();
+  // A size that the job asked for is its own business.
+  if (!queues || largest == nullptr || !largest->size || largest->size >= terms_.rest ||
+      largest->terms.size)
     return;
-  }
-  if (!lease_queue_since_) lease_queue_since_ = now;
-  if (now < *lease_queue_since_ + 5s) return;
   const Why why{&reason::downsize_undone,
                 {{"queued", sight_->queued},
                  {"running", sight_->running},
@@ -126,14 +125,12 @@ void Warehouse::watch_leases(Turn& turn, Duration elapsed) {
                  {"to", terms_.rest}}};
   note(turn, why);
   for (Lease& lease : held_leases()) {
-    // A size that the job asked for is its own business.
     if (lease.terms.size) continue;
     lease.size = terms_.rest;
     lease.why = why;
     save_lease(turn, lease);
     learned_.jobs.mark_queueing(key_of(lease));
   }
-  lease_queue_since_ = never - 1h;
 }
 
 void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {

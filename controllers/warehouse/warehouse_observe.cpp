@@ -119,7 +119,11 @@ void Warehouse::observe_load(Turn& turn, Duration elapsed) {
   const bool leased = !leases().empty() || seen_poll_ <= first_poll_after_lease_;
   const auto size_index = [&] { return index_of(learned_.load.size().value_or(terms_.rest)); };
   const int before = size_index();
-  if (!leased) learned_.load.observe(users, elapsed, terms_);
+  if (leased) {
+    learned_.load.skip(elapsed);
+  } else {
+    learned_.load.observe(users, elapsed, terms_);
+  }
   learned_.load.keep_time(turn.now, terms_);
   if (size_index() > before) learned_.clusters.upsized(size_index() - before);
   if (!predicts()) return;

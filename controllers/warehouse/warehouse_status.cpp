@@ -70,12 +70,6 @@ std::optional<Refusal> Warehouse::check(const Pin& pin, bool force) const {
   return std::nullopt;
 }
 
-std::optional<Refusal> Warehouse::check(const LeaseTerms& terms) const {
-  if (terms.tasks)
-    return invalid_for_warehouse(name() + " is a warehouse; tasks are reserved on a runner.");
-  return std::nullopt;
-}
-
 OverrideReceipt Warehouse::price(const Pin& pin) const {
   if (!sight_) return {};
   // While it runs, and with the fewest clusters that it may then have.

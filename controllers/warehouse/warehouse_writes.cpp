@@ -165,10 +165,10 @@ Why Warehouse::why_alter(const WarehouseChange& change) const {
                             change.clusters->min > terms_.clusters.value_or(*change.clusters).min;
     if (clusters == Source::load && load_moved && learned_.clusters.why_minimum().reason != nullptr)
       return learned_.clusters.why_minimum();
+    if (clusters == Source::load) return {&reason::setting_kept};
   } else if (change.scaling_policy) {
     if (policy == Source::budget) return why_budget(spell(*change.scaling_policy));
-    if (policy == Source::load)
-      return learned_.clusters.why_policy(learned_.load.size().value_or(terms_.rest), terms_);
+    if (policy == Source::load) return learned_.clusters.why_policy(terms_);
     if (policy == Source::config) return {&reason::setting_kept};
   } else if (change.max_concurrency) {
     if (wanted_.concurrency && wanted_.concurrency->source == Source::lease) {

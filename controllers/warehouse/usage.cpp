@@ -1,0 +1,77 @@
+#include "controllers/warehouse/usage.hpp"
+
+#include <cmath>
+
+namespace breakeven {
+namespace {
+
+// An estimate of the part of any statement that no size shortens.
+constexpr double fixed_seconds = 2.5;
+
+}  // namespace
+
+void Usage::add(const Sight& sight, Duration elapsed) {
+  const int load = sight.running + sight.backlog();
+  if (sight.size != size_) {
+    *this = {};
+    size_ = sight.size;
+    last_load_ = load;
+  }
+  const double seconds = to_seconds(elapsed);
+  sums_.seconds += seconds;
+  sums_.up += sight.up() ? seconds : 0;
+  sums_.busy += sight.running > 0 ? seconds : 0;
+  sums_.running += sight.running * seconds;
+  sums_.queued += sight.backlog() * seconds;
+  sums_.clusters += sight.clusters * seconds;
+  if (load + last_load_ > 0) {
+    churn_.polls += 1;
+    churn_.seconds += seconds;
+    churn_.load += load + last_load_;
+    churn_.squared_change += std::pow(load - last_load_, 2);
+  }
+  last_load_ = load;
+}
+
+void Usage::next_span() {
+  constexpr double kept = 0.8;
+  sums_ = {};
+  churn_ = {churn_.polls * kept, churn_.seconds * kept, churn_.load * kept,
+            churn_.squared_change * kept};
+}
+
+// With random arrivals, the squared change between two polls over the sum of their loads is the
+// share of statements that ended in between.
+double Usage::fixed_share() const {
+  if (churn_.load == 0) return 0;
+  const double ended = std::min(0.9, churn_.squared_change / churn_.load);
+  const double endings_a_second =
+      -std::log1p(-ended) / std::max(1.0, churn_.seconds / churn_.polls);
+  return std::min(0.7, fixed_seconds * endings_a_second);
+}
+
+// Polls cannot tell a batch, whose warehouse stops sooner when it runs faster, from arrivals that
+// keep it up regardless. Each side of the resting size assumes whichever favours the resting size.
+std::optional<CreditsPerHour> Usage::cost_at(Size size, const Terms& terms) const {
+  const double stretch =
+      std::lerp(std::pow(typical_speedup, index_of(size_) - index_of(size)), 1, fixed_share());
+  const double up = sums_.up / sums_.seconds;
+  const double busy = sums_.busy / sums_.seconds;
+  const double clusters = sums_.clusters / sums_.up;
+  const double slots = cluster_slots * (terms.clusters ? terms.clusters->max : clusters);
+  if (size < size_ && (sums_.running + sums_.queued) / sums_.up * stretch > 0.7 * slots)
+    return std::nullopt;
+
+  const bool as_batch = std::min(size, size_) < terms.rest;
+  const double old_busy = as_batch ? busy : std::min(busy, 0.99);
+  const double new_busy = as_batch ? busy * stretch : 1 - std::pow(1 - old_busy, stretch);
+  // Paid minutes absorb a change in short work, and pass on a change in long work.
+  const double new_up = std::cbrt(std::pow(new_busy, 3) + std::pow(up, 3) - std::pow(old_busy, 3));
+  const double paid =
+      as_batch ? new_up * clusters : std::min(1.0, new_up) * std::max(1.0, clusters * stretch);
+  const double waiting =
+      (sums_.running * stretch + sums_.queued * stretch * stretch) / sums_.seconds;
+  return terms.rate(size) * paid + terms.prices.hour_value * waiting;
+}
+
+}  // namespace breakeven
