@@ -95,6 +95,7 @@ class Control::Loop {
   }
 
   void stand_by(std::string leader) {
+    last_stood_by_ = Clock::Real::now();
     stand(State::standby, std::move(leader));
     leave_epoch();
   }
@@ -186,6 +187,10 @@ class Control::Loop {
   void beat() {
     publish([](Standing& standing) { standing.heartbeat = Clock::Real::now(); });
     options_.on_heartbeat();
+    if (standing_.state == State::standby &&
+        real_time_since(last_stood_by_) > store::leadership_span) {
+      fail(store::Error("the store does not answer"));
+    }
     if (const Now now = options_.clock.now(); check_leadership() && now.steady >= next_sample_) {
       next_sample_ = now.steady + Timelines::sample_period;
       timelines_.sample(now.wall, engine_.targets(now));
@@ -225,6 +230,7 @@ class Control::Loop {
   boost::asio::steady_timer alarm_{io_};
   Clock::Real::time_point alarm_due_;
   boost::asio::steady_timer pulse_{io_};
+  Clock::Real::time_point last_stood_by_;
   SteadyTime next_sample_ = long_ago;
   std::function<void()> on_drained_;
   Clock::Real::time_point drain_by_;
