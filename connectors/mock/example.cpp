@@ -72,7 +72,7 @@ void add_example_load(sim::World& world) {
 }
 
 void add_example_account(Cloud& cloud) {
-  cloud.add_runner({.name = "etl"});
+  cloud.add_runner(example_runner());
   add_example_load(*cloud.world());
 }
 

@@ -19,7 +19,8 @@ void add_example_account(Cloud& cloud);
 // from any thread; with none, they run unannounced.
 void add_example_jobs(Cloud& cloud, sim::Desk desk = {});
 
-// The same, for a world with no mock around it. It must have a runner named "etl".
+// The same, for a world with no mock around it. It must have the runner already.
+inline sim::RunnerSpec example_runner() { return {.name = "etl", .packs = true}; }
 void add_example_load(sim::World& world);
 struct RecurringJob {
   Duration first;

@@ -31,7 +31,7 @@ std::vector<Selected> read_select_list(SqlCursor& sql) {
   return items;
 }
 
-ResultSet project(const ResultSet& table, const std::vector<Selected>& items) {
+ResultSet pick_columns(const ResultSet& table, const std::vector<Selected>& items) {
   if (items.front().name == "*") return table;
   ResultSet result{.rows = std::vector<json::array>(table.rows.size()),
                    .used_warehouse = table.used_warehouse};
@@ -165,12 +165,12 @@ ResultSet read_source(Site& site, SqlCursor& sql, const std::string& warehouse) 
 
 ResultSet run_select(Site& site, SqlCursor sql, const std::string& warehouse) {
   const std::vector<Selected> items = read_select_list(sql);
-  if (!sql.at_end()) return project(read_source(site, sql, warehouse), items);
+  if (!sql.at_end()) return pick_columns(read_source(site, sql, warehouse), items);
   const Credentials& session = site.options.credentials;
-  return project({{{"USER_NAME"}, {"ROLE_NAME"}, {"WAREHOUSE_NAME"}},
-                  {json::array{session.user, session.role,
-                               warehouse.empty() ? json::value() : json::value(warehouse)}}},
-                 items);
+  return pick_columns({{{"USER_NAME"}, {"ROLE_NAME"}, {"WAREHOUSE_NAME"}},
+                       {json::array{session.user, session.role,
+                                    warehouse.empty() ? json::value() : json::value(warehouse)}}},
+                      items);
 }
 
 }  // namespace breakeven::mock

@@ -22,7 +22,7 @@ class ExampleAccount : public testing::TestWithParam<int> {
 
 TEST_P(ExampleAccount, ShowsEveryKindOfChangeInTheDemosFirstTwentySeconds) {
   sim::Harness daemon(example_settings(), sim::default_start + GetParam() * 1min);
-  daemon.add_runner({.name = "etl"});
+  daemon.add_runner(example_runner());
   add_example_load(daemon);
   std::map<std::string, Size> ran_at;
   for (auto [first, period, job] : example_jobs()) {

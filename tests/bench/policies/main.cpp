@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <set>
+#include <tuple>
 
 #include "tests/bench/policies/comparison.hpp"
 
@@ -9,7 +10,8 @@ namespace {
 
 // Prints the engine and each peer at its best setting, the best peer first.
 void print_case(const std::string& name, std::vector<Score> scores) {
-  std::ranges::stable_sort(scores.begin() + 1, scores.end(), {}, &Score::total);
+  std::ranges::sort(scores.begin() + 1, scores.end(), {},
+                    [](const Score& score) { return std::tie(score.total, score.setting); });
   std::printf("%s\n", name.c_str());
   std::set<std::string> shown;
   for (const Score& score : scores) {
