@@ -64,11 +64,11 @@ std::string warehouse_table(const WarehouseReading& seen) {
 std::string runner_table(const std::string& name, const connectors::FoundRunner& runner) {
   return fmt::format(
       "\n[runner.{}]\nmin = {}\nmax = {}\necs = {{ cluster = {}, service = {}, region = {} }}\n"
-      "# Each instance must accept TCP 8080 from this host.\n"
-      "load = {{ source = \"actuator\", port = 8080 }}\n",
+      "# Each instance must accept TCP on this port from this host.\n"
+      "load = {{ source = \"actuator\", port = {} }}\n",
       toml_key(name), runner.count, std::clamp(2 * runner.count, 10, 5'000),
       toml_string(runner.place.cluster), toml_string(runner.place.service),
-      toml_string(runner.place.region));
+      toml_string(runner.place.region), runner.port);
 }
 
 }  // namespace

@@ -71,6 +71,10 @@ Fallible<std::vector<EcsContainer>> describe_containers(AwsApi& api, const Call&
   for (const Json container : Json(*reply)["taskDefinition"]["containerDefinitions"].items()) {
     if (container["essential"].exists() && !container["essential"].is_true()) continue;
     containers.push_back({container["image"].string(), container["stopTimeout"].count()});
+    for (const Json mapping : container["portMappings"].items()) {
+      if (const auto port = mapping["containerPort"].count())
+        containers.back().ports.push_back(*port);
+    }
   }
   if (containers.empty()) co_return unreadable("ECS", "it defines no container");
   co_return containers;

@@ -28,6 +28,7 @@ std::string name_in_arn(const std::string& arn);
 struct EcsContainer {
   std::string image;
   std::optional<int> stop_timeout;  // Seconds.
+  std::vector<int> ports;
 };
 
 // The essential containers of the service's task definition.

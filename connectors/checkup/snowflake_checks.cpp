@@ -65,9 +65,13 @@ class SnowflakeCheck {
     };
     const Outcome<Done> asked = co_await query(std::string(whoami_sql), sink);
     if (!asked) add(Level::warning, "snowflake", "the user is unknown: " + asked.error().message);
+    const bool multi_cluster = std::ranges::any_of(
+        warehouses_, [](const auto& entry) { return entry.second.clusters.has_value(); });
+    const std::string_view edition =
+        multi_cluster ? " (Enterprise Edition or higher)" : " (Standard Edition)";
     add(Level::ok, "snowflake",
-        fmt::format("signed in as {} with role {}; visible warehouses: {}", user_, role_,
-                    warehouses_.size()));
+        fmt::format("signed in as {} with role {}; visible warehouses: {}{}", user_, role_,
+                    warehouses_.size(), warehouses_.empty() ? "" : edition));
     co_return true;
   }
 

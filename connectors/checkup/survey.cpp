@@ -42,13 +42,27 @@ Fallible<Places> list_services(AwsApi& api, const Call& call, const std::string&
   co_return places;
 }
 
-Fallible<bool> runs_matillion(AwsApi& api, const Call& call, const std::string& region,
-                              const EcsService& service) {
-  const auto containers = co_await describe_containers(api, call, region, service);
-  if (!containers) co_return containers.error();
-  co_return std::ranges::any_of(*containers, [](const EcsContainer& container) {
-    return to_lower(container.image).find("matillion") != std::string::npos;
-  });
+bool is_matillion(const EcsContainer& container) {
+  return to_lower(container.image).find("matillion") != std::string::npos;
+}
+
+// None for a service that does not run Matillion, unless it was `named`.
+Fallible<std::optional<FoundRunner>> runner_at(AwsApi& api, const Call& call,
+                                               const EcsPlatform& place, bool named) {
+  EcsCluster cluster;
+  const Outcome<EcsService> service = co_await cluster.describe(api, call, place);
+  if (!service && (named || is_transient(service.error()))) co_return service.error();
+  std::optional<FoundRunner> runner;
+  if (!service) co_return runner;
+  if (named) runner = FoundRunner{place, service->desired};
+  const auto containers = co_await describe_containers(api, call, place.region, *service);
+  if (!containers && !named) co_return containers.error();
+  if (!containers) co_return runner;
+  const auto agent = std::ranges::find_if(*containers, is_matillion);
+  if (agent == containers->end()) co_return runner;
+  runner = FoundRunner{place, service->desired};
+  if (agent->ports.size() == 1) runner->port = agent->ports.front();
+  co_return runner;
 }
 
 Fallible<std::vector<FoundRunner>> find_runners(const Call& call,
@@ -66,14 +80,9 @@ Fallible<std::vector<FoundRunner>> find_runners(const Call& call,
 
   std::vector<FoundRunner> runners;
   for (const EcsPlatform& place : *places) {
-    EcsCluster cluster;
-    const Outcome<EcsService> service = co_await cluster.describe(api, call, place);
-    if (!service && (!wanted.empty() || is_transient(service.error()))) co_return service.error();
-    if (!service) continue;
-    Outcome<bool> is_runner = true;
-    if (wanted.empty()) is_runner = co_await runs_matillion(api, call, *region, *service);
-    if (!is_runner) co_return is_runner.error();
-    if (*is_runner) runners.push_back({place, service->desired});
+    const auto runner = co_await runner_at(api, call, place, !wanted.empty());
+    if (!runner) co_return runner.error();
+    if (*runner) runners.push_back(**runner);
   }
   co_return runners;
 }

@@ -19,6 +19,7 @@ Outcome<WarehouseSurvey> survey_warehouses(const SnowflakeAccount& account);
 struct FoundRunner {
   EcsPlatform place;
   int count = 0;
+  int port = InstanceSignal{}.port;
 };
 
 // Each of `wanted` is "cluster/service". With none, it finds the services that run a Matillion

@@ -29,6 +29,9 @@ void Transfer::set_route() {
   set(CURLOPT_URL, request_.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_TCP_KEEPALIVE, 1L);
+  // With HTTP/2, a timeout keeps the connection, so one that has died would fail request after
+  // request.
+  set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   // With no folder of certificates, curl parses the bundle once and keeps it.
   set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   if (!request_.ca_file.empty()) set(CURLOPT_CAINFO, request_.ca_file.c_str());
@@ -39,8 +42,8 @@ void Transfer::set_route() {
 void Transfer::set_message() {
   set(CURLOPT_USERAGENT, "breakeven/" BREAKEVEN_CLIENT_VERSION);
   set(CURLOPT_ACCEPT_ENCODING, "gzip");
-  if (request_.method != "GET") set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
   if (request_.method != "GET") {
+    set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
     set(CURLOPT_PREREQFUNCTION, &Transfer::allow_once);
     set(CURLOPT_PREREQDATA, this);
   }

@@ -271,10 +271,16 @@ Response describe_definition(Site& site, const Call& call) {
     return aws_error("ClientException", "Unable to describe task definition.");
   }
   const Duration timeout = site.world.runner(site.fleets[number - 1].name).spec().stop_timeout;
+  json::array ports;
+  const std::optional<Signal>& load = site.fleets[number - 1].address.load;
+  if (const auto* own = load ? std::get_if<InstanceSignal>(&*load) : nullptr) {
+    ports.push_back(json::object{{"containerPort", own->port}});
+  }
   json::array containers;
   containers.push_back(json::object{{"name", "matillion-agent"},
                                     {"image", "matillion/etl-agent:current"},
                                     {"essential", true},
+                                    {"portMappings", ports},
                                     {"stopTimeout", timeout / 1s}});
   return json_response(
       json::object{{"taskDefinition", json::object{{"containerDefinitions", containers}}}});

@@ -18,7 +18,7 @@ Outcome<InstanceLoad> load_of(std::optional<int> tasks, std::optional<int> reque
   return InstanceLoad{*tasks, requests && sessions ? std::optional(false) : std::nullopt};
 }
 
-Failure not_running() { return {Fault::unreachable, "the instance says that it is not running"}; }
+Failure not_running() { return {Fault::unreachable, "it says that it is not running"}; }
 
 // Past the labels, whose values may hold braces, spaces and escaped quotes.
 std::optional<double> sample_value(std::string_view rest) {
@@ -87,8 +87,9 @@ Fallible<InstanceLoad> read_instance(const Call& call, const InstanceSignal& sig
       .timeout = 5s,
       .max_reply = 2 << 20,
       .direct = true};
-  const auto reply = co_await send_expecting_ok(call, an_instance, std::move(request));
+  const Outcome<http::ClientReply> reply = co_await call.send(std::move(request));
   if (!reply) co_return reply.error();
+  if (!reply->ok()) co_return failure_of(path, *reply);
   co_return json ? load_in_actuator_json(reply->body, we_paused_it)
                  : load_in_prometheus_text(reply->body);
 }

@@ -23,6 +23,7 @@ class RunnerPlatform {
   virtual Fallible<Done> set_count(const Call& call, int count) = 0;
   virtual Fallible<Done> set_protection(const Call& call, const SetProtection& change) = 0;
 
+  [[nodiscard]] virtual bool lists_instances() const { return true; }
   // An instance has stopped answering, so a remembered list of them may be out of date.
   virtual void doubt_instances() {}
 };

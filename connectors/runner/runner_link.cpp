@@ -95,7 +95,7 @@ Fallible<RunnerReading> RunnerLink::read_instances(const Call& call, bool confir
   if (!deployed) co_return deployed.error();
   const auto* signal = address_.load ? std::get_if<InstanceSignal>(&*address_.load) : nullptr;
   if (signal != nullptr) {
-    if (deployed->hosts.empty()) {
+    if (!platform_->lists_instances()) {
       deployed->hosts = signal->hosts;
       for (const std::string& host : signal->hosts) deployed->reading.instances.push_back({host});
     }
@@ -134,7 +134,7 @@ Async<void> RunnerLink::read_loads(const Call& call, const InstanceSignal& signa
     const bool starting = instance.launched > call.now().wall - longest_start && !fell_silent;
     if (instance.stopping || (starting && any_answer)) continue;
     const std::string& name = hosts[index].empty() ? instance.id : hosts[index];
-    problem = fmt::format("{}: {}", name, load.error().message);
+    problem = fmt::format("instance {}: {}", name, load.error().message);
   }
   if (!problem.empty()) add_problem(deployed.reading.problem, "load", problem);
 }

@@ -14,6 +14,7 @@ class AdvisedRunner : public RunnerPlatform {
   Fallible<Deployed> read(const Call& call) override;
   Fallible<Done> set_count(const Call& call, int count) override;
   Fallible<Done> set_protection(const Call& call, const SetProtection& change) override;
+  [[nodiscard]] bool lists_instances() const override { return false; }
 };
 
 // Runs an operator's programs.

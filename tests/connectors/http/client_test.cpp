@@ -1,5 +1,7 @@
 #include "connectors/http/client.hpp"
 
+#include <fmt/core.h>
+
 #include <boost/asio/io_context.hpp>
 
 #include "tests/connectors/script.hpp"
@@ -37,6 +39,18 @@ TEST_F(HttpClient, ItTellsWhatWasNeverSentFromWhatMayHaveLanded) {
   server.on("/drop", hang_up);
   EXPECT_EQ(send({.method = "POST", .url = server.url() + "/drop"}).error().fault,
             Fault::unknown_outcome);
+}
+
+TEST_F(HttpClient, RequestsShareAConnectionAndAPostIsNeverSentAgainOnAnother) {
+  for (int sent = 0; sent < 3; ++sent) EXPECT_TRUE(send({.url = server.url()}));
+  const std::string sockets = read_file("/proc/net/tcp");
+  const std::string connected = fmt::format("0100007F:{:04X} 01 ", server.port());
+  EXPECT_NE(sockets.find(connected), std::string::npos);
+  EXPECT_EQ(sockets.find(connected), sockets.rfind(connected));
+
+  server.on("POST", hang_up);
+  EXPECT_EQ(send({.method = "POST", .url = server.url()}).error().fault, Fault::unknown_outcome);
+  EXPECT_THAT(server.seen("POST"), SizeIs(1));
 }
 
 TEST_F(HttpClient, ASilentServerRunsOutOfTime) {
