@@ -60,7 +60,7 @@ void read_tls(Table& table, DaemonConfig& daemon) {
 
 bool holds_password(std::string_view url) {
   const std::string_view rest = url.substr(url.find("://") + 3);
-  const std::size_t at = rest.substr(0, rest.find('?')).rfind('@');
+  const std::size_t at = rest.substr(0, rest.find('?', rest.find('/'))).rfind('@');
   return (at != std::string_view::npos && rest.find(':') < at) ||
          rest.find("password=") != std::string_view::npos;
 }
@@ -75,7 +75,7 @@ void read_store(Table& table, DaemonConfig& daemon) {
     if (holds_password(store)) {
       table.problem("store", "holds a password; move it to a file named by store_password_file");
     }
-  } else if (store.find("://") != std::string::npos) {
+  } else if (store.find("://") != std::string::npos || store.find('=') != std::string::npos) {
     table.problem("store", "must be a file's path or start with postgresql://");
   } else if (!store.empty()) {
     assign(daemon.store_file, table.path("store"));

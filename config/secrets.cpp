@@ -8,17 +8,20 @@
 namespace breakeven::config {
 namespace {
 
-// Outside the service, as in `check`, look where LoadCredential=NAME looks.
-std::filesystem::path credentials_directory() {
-  const std::string given = environment("CREDENTIALS_DIRECTORY");
-  return given.empty() ? "/etc/credstore" : given;
+// The unit loads the credentials folder whole, and systemd then prefixes each file's name. Outside
+// the service, as in `check`, the folder is read in place.
+std::filesystem::path credential_path(const Source& source, const std::string& name) {
+  const std::filesystem::path loaded = environment("CREDENTIALS_DIRECTORY");
+  if (loaded.empty()) return source.directory() / "credentials" / name;
+  std::error_code unreadable;
+  return exists(loaded / name, unreadable) ? loaded / name : loaded / ("breakeven_" + name);
 }
 
 std::optional<std::string> path_in(Table& table, const std::string& key) {
   if (key.ends_with("file")) return table.path(key);
   const auto name = table.text(key);
   if (!name) return std::nullopt;
-  if (name->find('/') == std::string::npos) return credentials_directory() / *name;
+  if (name->find('/') == std::string::npos) return credential_path(table.source(), *name);
   table.problem(key, "must be a credential's name, not a path; for a path use the _file key");
   return std::nullopt;
 }
@@ -27,12 +30,11 @@ std::optional<std::string> contents_of(Table& table, const std::string& key,
                                        const std::string& path) {
   auto text = read_file(path);
   if (text) return std::move(*text);
+  const std::string directory = table.source().directory();
   const std::string fix =
       key.ends_with("file")
-          ? "check the path and its permissions; relative paths start from " +
-                table.source().directory().string()
-          : "add a LoadCredential= line for it to the service; it was sought in " +
-                credentials_directory().string();
+          ? "check the path and its permissions; relative paths start from " + directory
+          : "put it in " + directory + "/credentials/, which only root reads, and restart";
   table.problem(key, fmt::format("cannot be read ({}); {}", text.error().message, fix));
   return std::nullopt;
 }

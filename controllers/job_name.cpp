@@ -9,20 +9,6 @@
 namespace breakeven {
 namespace {
 
-// The text of the last `"key": "text"`, which is all that is needed from a comment or a tag.
-std::string_view quoted_member(std::string_view text, std::string_view quoted_key) {
-  std::size_t last = std::string_view::npos;
-  for (auto at = text.find(quoted_key); at != text.npos; at = text.find(quoted_key, at + 1)) {
-    last = at;
-  }
-  if (last == text.npos) return {};
-  std::string_view rest = trim(text.substr(last + quoted_key.size()));
-  if (!rest.starts_with(':')) return {};
-  rest = trim(rest.substr(1));
-  const std::size_t end = rest.find('"', 1);
-  return rest.starts_with('"') && end != rest.npos ? rest.substr(1, end - 1) : std::string_view{};
-}
-
 // A JSON tag often holds a run id too, so only a member that names the job is used.
 std::string_view name_in_tag(std::string_view tag) {
   if (!tag.starts_with('{')) return tag;
@@ -43,6 +29,19 @@ std::string shortened_name(std::string_view name) {
 }
 
 }  // namespace
+
+std::string_view quoted_member(std::string_view text, std::string_view quoted_key) {
+  std::size_t last = std::string_view::npos;
+  for (auto at = text.find(quoted_key); at != text.npos; at = text.find(quoted_key, at + 1)) {
+    last = at;
+  }
+  if (last == text.npos) return {};
+  std::string_view rest = trim(text.substr(last + quoted_key.size()));
+  if (!rest.starts_with(':')) return {};
+  rest = trim(rest.substr(1));
+  const std::size_t end = rest.find('"', 1);
+  return rest.starts_with('"') && end != rest.npos ? rest.substr(1, end - 1) : std::string_view{};
+}
 
 std::string_view dbt_node(std::string_view query_text) {
   const std::string_view node = quoted_member(query_text, R"("node_id")");

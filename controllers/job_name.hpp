@@ -5,6 +5,9 @@
 
 namespace breakeven {
 
+// The text of the last `"key": "text"`, which is all that is needed from a comment or a tag.
+std::string_view quoted_member(std::string_view text, std::string_view quoted_key);
+
 // The `node_id` in the comment that dbt adds to a statement; empty if there is none.
 std::string_view dbt_node(std::string_view query_text);
 

@@ -128,6 +128,8 @@ void Warehouse::begin(const Waiting& waiting, Cluster& cluster) {
                   .started = now_,
                   .ended = end,
                   .label = waiting.statement.label,
+                  .serial = waiting.statement.serial,
+                  .cluster = static_cast<int>(&cluster - clusters_.data()) + 1,
                   .size = size,
                   .spilled = work.sizes_short(size, limits.max_concurrency) > 0,
                   .failed = times_out},
@@ -156,6 +158,7 @@ void Warehouse::fail_first_queued() {
                       .started = now_,
                       .ended = now_,
                       .label = waiting.statement.label,
+                      .serial = waiting.statement.serial,
                       .size = spec_.size,
                       .failed = true});
 }

@@ -52,6 +52,8 @@ struct Finished {
   WallTime started;
   WallTime ended;
   std::uint32_t label = 0;
+  std::uint32_t serial = 0;
+  int cluster = 0;  // Counted from 1; 0 if it never ran.
   Size size = Size::xsmall;
   bool spilled = false;
   bool failed = false;  // It timed out, or the warehouse could not resume.

@@ -34,7 +34,8 @@ inline constexpr double spill_slowdown = 1.7;
 struct Statement {
   WallTime at;
   Work work;
-  std::uint32_t label = 0;  // From Warehouse::label; 0 has no name.
+  std::uint32_t label = 0;   // From Warehouse::label; 0 has no name.
+  std::uint32_t serial = 0;  // The caller's own number for it, given back in Finished.
 };
 
 struct Task {

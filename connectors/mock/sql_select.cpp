@@ -76,6 +76,7 @@ json::array history_row(const std::string& warehouse, const HistoryRow& row, std
           "STANDARD",
           "1",
           "SUCCESS",
+          nullptr,
           millis(row.end - row.start),
           millis(row.execution),
           millis(row.queued),
@@ -99,7 +100,7 @@ ResultSet query_history(Site& site, const SqlCursor& sql, bool is_view) {
   for (const char* name : {"QUERY_ID", "QUERY_TEXT", "QUERY_TYPE", "QUERY_TAG", "QUERY_HASH",
                            "QUERY_PARAMETERIZED_HASH", "USER_NAME", "ROLE_NAME", "DATABASE_NAME",
                            "SCHEMA_NAME", "SESSION_ID", "WAREHOUSE_NAME", "WAREHOUSE_SIZE",
-                           "WAREHOUSE_TYPE", "CLUSTER_NUMBER", "EXECUTION_STATUS"}) {
+                           "WAREHOUSE_TYPE", "CLUSTER_NUMBER", "EXECUTION_STATUS", "ERROR_CODE"}) {
     table.columns.push_back({name});
   }
   for (const char* name :

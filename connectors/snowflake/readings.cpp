@@ -23,17 +23,6 @@ constexpr std::array<Spelling<WarehouseState>, 5> state_spellings{{
     {"SUSPENDING", WarehouseState::suspending},
 }};
 
-constexpr std::array<Spelling<Hardware>, 8> hardware_spellings{{
-    {"STANDARD_GEN_1", Hardware::gen1},
-    {"STANDARD_GEN_2", Hardware::gen2},
-    {"MEMORY_1X", Hardware::memory_1x},
-    {"MEMORY_1X_X86", Hardware::memory_1x_x86},
-    {"MEMORY_16X", Hardware::memory_16x},
-    {"MEMORY_16X_X86", Hardware::memory_16x_x86},
-    {"MEMORY_64X", Hardware::memory_64x},
-    {"MEMORY_64X_X86", Hardware::memory_64x_x86},
-}};
-
 template <class T, std::size_t N>
 std::optional<T> spelled(const std::array<Spelling<T>, N>& spellings, std::string_view text) {
   const auto* found = std::ranges::find(spellings, text, &Spelling<T>::first);
@@ -47,23 +36,13 @@ std::string keyword_in(const Row& row, std::string_view column) {
 }
 
 void read_kind(const Row& row, WarehouseReading& reading) {
-  std::string type = keyword_in(row, "type");
-  if (row.text("is_interactive") == "Y") type = "INTERACTIVE";
-  const bool snowpark = type == "SNOWPARK-OPTIMIZED";
-  if (type != "STANDARD" && !snowpark) {
-    reading.unsupported_type = type.empty() ? "UNKNOWN" : excerpt(type);
-    return;
-  }
-  std::string hardware = keyword_in(row, "resource_constraint");
-  const std::string generation = keyword_in(row, "generation");
-  if (!snowpark && !generation.empty() && hardware != "STANDARD_GEN_2") {
-    hardware = "STANDARD_GEN_" + generation;
-  }
-  if (hardware.empty()) hardware = snowpark ? "MEMORY_16X" : "STANDARD_GEN_1";
-  if (const auto known = spelled(hardware_spellings, hardware)) {
-    reading.hardware = *known;
+  const std::string_view type =
+      row.text("is_interactive") == "Y" ? "INTERACTIVE" : row.text("type");
+  const auto hardware = hardware_of(type, row.text("resource_constraint"), row.text("generation"));
+  if (hardware) {
+    reading.hardware = *hardware;
   } else {
-    reading.unsupported_type = excerpt(hardware);
+    reading.unsupported_type = excerpt(hardware.error());
   }
 }
 

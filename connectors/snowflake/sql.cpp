@@ -12,12 +12,6 @@ constexpr std::string_view history_columns =
     "start_time, end_time, queued_overload_time, execution_time, warehouse_size, query_tag, "
     R"(query_parameterized_hash, REGEXP_SUBSTR(query_text, '"node_id": *"[^"]+"') AS query_text)";
 
-std::string enclose(std::string_view text, char quote, std::string_view doubled) {
-  std::string quoted(1, quote);
-  for (const char c : text) quoted.append(doubled.find(c) == doubled.npos ? 1 : 2, c);
-  return quoted + quote;
-}
-
 std::string timestamp_sql(WallTime time) {
   return fmt::format("TO_TIMESTAMP_LTZ({}, 3)", std::max(time.time_since_epoch(), 0ms).count());
 }
@@ -36,9 +30,6 @@ std::string role_sql(std::string_view role) {
 }
 
 }  // namespace
-
-std::string quote_name(std::string_view stored_name) { return enclose(stored_name, '"', "\""); }
-std::string quote_text(std::string_view text) { return enclose(text, '\'', "'\\"); }
 
 std::string stored_name(std::string_view identifier) {
   if (identifier.size() < 2 || identifier.front() != '"' || identifier.back() != '"') {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "controllers/command.hpp"
+#include "controllers/snowflake_words.hpp"
 
 // Every statement that the daemon sends.
 
@@ -17,8 +18,6 @@ inline constexpr std::string_view whoami_sql =
     "SELECT CURRENT_USER() AS user_name, CURRENT_ROLE() AS role_name, "
     "CURRENT_WAREHOUSE() AS warehouse_name";
 
-std::string quote_name(std::string_view stored_name);
-std::string quote_text(std::string_view text);
 // The name that an identifier stands for: upper case, unless it is in quotes.
 std::string stored_name(std::string_view identifier);
 

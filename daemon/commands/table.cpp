@@ -29,11 +29,13 @@ std::vector<Subcommand> all_commands() {
 
   commands.push_back(restore_command());
 
-  // commands.push_back(explain_command());
+  commands.push_back(explain_command());
 
-  // commands.push_back(replay_command());
+  commands.push_back(replay_command());
 
-  // commands.push_back(advise_command());
+  commands.push_back(advise_command());
+
+  commands.push_back(example_command());
 
   commands.push_back(token_new_command());
 

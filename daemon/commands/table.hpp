@@ -24,6 +24,7 @@ Subcommand restore_command();
 Subcommand explain_command();
 Subcommand replay_command();
 Subcommand advise_command();
+Subcommand example_command();
 Subcommand token_new_command();
 Subcommand completion_command();
 Subcommand manual_command();

@@ -156,7 +156,7 @@ TEST(SnowflakeSql, NamesStayNames) {
   EXPECT_THAT(connectors::live_history_sql(read), HasSubstr(R"(=> '"it''s a\\b"',)"));
   EXPECT_TRUE(rc::check([] {
     const auto name = *rc::gen::container<std::string>(rc::gen::element('"', '\'', '\\', 'a', ' '));
-    RC_ASSERT(connectors::stored_name(connectors::quote_name(name)) == name);
+    RC_ASSERT(connectors::stored_name(quote_name(name)) == name);
   }));
 }
 

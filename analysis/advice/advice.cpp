@@ -1,0 +1,125 @@
+#include "analysis/advice/advice.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "analysis/advice/checks.hpp"
+#include "analysis/advice/forecast.hpp"
+#include "analysis/parallel.hpp"
+#include "analysis/wording.hpp"
+
+namespace breakeven::analysis {
+namespace {
+
+constexpr std::array warehouse_checks{check_idle,      check_sharing,    check_size,
+                                      check_clusters,  check_dashboards, check_pipelines,
+                                      check_safeguards};
+
+std::vector<Spend> spend_by(const Subjects& subjects, const Names& names,
+                            NameId (*name_of)(const Subject&, const Query&)) {
+  constexpr std::size_t most_listed = 10;
+  std::map<std::string_view, Credits> totals;
+  for (const Subject* subject : subjects) {
+    for (const Group& group :
+         subject->group_by([&](const Query& query) { return name_of(*subject, query); })) {
+      totals[names[static_cast<NameId>(group.key)]] += group.credits;
+    }
+  }
+  std::vector<Spend> spend;
+  spend.reserve(totals.size());
+  for (const auto& [name, credits] : totals) {
+    spend.push_back({std::string(name.empty() ? "(none)" : name), credits});
+  }
+  std::ranges::stable_sort(spend, std::greater{}, &Spend::credits);
+  if (spend.size() <= most_listed + 1) return spend;
+  Spend rest{fmt::format("({} others)", grouped(std::ssize(spend) - std::int64_t{most_listed}))};
+  for (; spend.size() > most_listed; spend.pop_back()) rest.credits += spend.back().credits;
+  spend.push_back(rest);
+  return spend;
+}
+
+std::vector<std::string> advice_notes(const QueryHistory& history, const Subjects& subjects) {
+  std::vector<std::string> notes = history.notes;
+  std::map<std::string, std::vector<std::string>> assumed;
+  for (const Subject* subject : subjects) {
+    for (const std::string& text : subject->today.assumptions) {
+      assumed[text].push_back(subject->spec().name);
+    }
+  }
+  for (const auto& [text, names] : assumed) {
+    notes.push_back(fmt::format("{}: {}", fmt::join(names, ", "), text));
+  }
+  std::vector<std::string_view> lacking;
+  if (std::ranges::all_of(history.shapes, &std::string::empty, &Shape::text)) {
+    lacking.emplace_back("query text");
+  }
+  if (!history.has.tags) lacking.emplace_back("tags");
+  if (!history.has.spill) lacking.emplace_back("spilled bytes");
+  if (!history.has.scanned) lacking.emplace_back("scanned bytes");
+  if (!lacking.empty()) {
+    notes.push_back(fmt::format("The export has no {}, so the checks that need them were not made.",
+                                fmt::join(lacking, ", no ")));
+  }
+  if (history.days() < 0.95) {
+    notes.emplace_back("The history is under a day long, so daily figures are rough.");
+  }
+  return notes;
+}
+
+}  // namespace
+
+Advice advise(const QueryHistory& history, const Account& account, const Settings& settings,
+              const Progress& progress) {
+  const std::size_t count = history.warehouses.size();
+  std::vector<std::optional<Subject>> studied(count);
+  std::vector<Findings> found(count);
+  std::mutex guard;
+  double done = 0;
+  in_parallel(count, [&](std::size_t index) {
+    const Subject& subject =
+        studied[index].emplace(history, history.warehouses[index], account, settings);
+    for (const auto check : warehouse_checks) {
+      if (subject.spec().unsupported_type.empty()) check(subject, found[index]);
+      const std::scoped_lock lock(guard);
+      if (progress)
+        progress("Checking", ++done / static_cast<double>(count * warehouse_checks.size()));
+    }
+  });
+
+  Advice advice;
+  Subjects subjects;
+  for (std::size_t index = 0; index < count; ++index) {
+    subjects.push_back(&*studied[index]);
+    advice.credits += studied[index]->bill();
+    std::ranges::move(found[index], std::back_inserter(advice.findings));
+  }
+  check_monitors(subjects, account, advice.findings);
+  std::ranges::stable_sort(advice.findings, {}, [](const Finding& finding) {
+    return std::pair(finding.stake, -finding.at_stake.value());
+  });
+  advice.by_tag = spend_by(subjects, history.tags, [](const Subject& subject, const Query& query) {
+    return subject.detail(query).tag;
+  });
+  advice.by_job = spend_by(subjects, history.jobs,
+                           [](const Subject&, const Query& query) { return query.job; });
+  advice.forecast = forecast_of(subjects);
+  advice.notes = advice_notes(history, subjects);
+  return advice;
+}
+
+std::string describe_stake(const Finding& finding) {
+  constexpr std::array phrases{"a day at stake", "a day of work affected",
+                               "at stake in one incident"};
+  std::string text = fmt::format("{} credits {}", figure(finding.at_stake),
+                                 phrases.at(static_cast<std::size_t>(finding.stake)));
+  if (const auto& saving = finding.daily_saving) {
+    text += fmt::format("; the fix {} about {} a day", *saving < Credits{} ? "costs" : "saves",
+                        figure(std::abs(saving->value())));
+  }
+  return text;
+}
+
+}  // namespace breakeven::analysis

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/history.hpp"
+#include "analysis/import/show_exports.hpp"
+#include "controllers/settings.hpp"
+
+namespace breakeven::analysis {
+
+// Text to paste. Names in it are quoted, and query text appears only in comments.
+struct Snippet {
+  std::string_view language;  // "sql", "dbt", "sh" or "toml".
+  std::string text;
+};
+
+// In the order that they are ranked.
+enum class Stake : std::uint8_t {
+  daily_cost,      // What the cause costs each day.
+  daily_exposure,  // The daily spend of the work that it slows or puts at risk.
+  one_incident
+};
+
+struct Finding {
+  std::string_view code;
+  std::string subject;  // A warehouse or a resource monitor.
+  std::string title;
+  std::vector<std::string> evidence;
+  std::vector<std::string> statements;  // Samples of query text.
+  std::string arithmetic;
+  Stake stake = Stake::daily_cost;
+  Credits at_stake;
+  std::optional<Credits> daily_saving;  // Where the model can tell.
+  std::string fix;
+  std::vector<Snippet> snippets;
+};
+
+struct Spend {
+  std::string name;
+  Credits credits;
+};
+
+struct Forecast {
+  Credits daily;         // The mean so far.
+  Credits daily_growth;  // Zero for under two weeks of history.
+  Credits quarter;       // The next 91 days.
+  Credits quota;         // With headroom.
+  std::string arithmetic;
+  Snippet budget;
+};
+
+struct Advice {
+  std::vector<Finding> findings;  // The weightiest first.
+  Credits credits;
+  // The largest, then the rest as one.
+  std::vector<Spend> by_tag;
+  std::vector<Spend> by_job;
+  std::optional<Forecast> forecast;  // None for under a day of history.
+  std::vector<std::string> notes;
+};
+
+// `history` must have its details. Of `settings`, only rates and hour values are used.
+Advice advise(const QueryHistory& history, const Account& account, const Settings& settings,
+              const Progress& progress = {});
+
+// "768 credits a day at stake"
+std::string describe_stake(const Finding& finding);
+
+}  // namespace breakeven::analysis

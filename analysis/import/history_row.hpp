@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "analysis/history.hpp"
+#include "analysis/import/cells.hpp"
+#include "analysis/import/csv.hpp"
+
+namespace breakeven::analysis {
+
+enum class Column : std::uint8_t {
+  warehouse_name,
+  warehouse_size,
+  cluster_number,
+  query_id,
+  start_time,
+  end_time,
+  total_elapsed_time,
+  compilation_time,
+  execution_time,
+  queued_provisioning_time,
+  queued_repair_time,
+  queued_overload_time,
+  execution_status,
+  error_code,
+  query_type,
+  user_name,
+  role_name,
+  query_tag,
+  query_hash,
+  query_parameterized_hash,
+  query_load_percent,
+  bytes_scanned,
+  bytes_spilled_to_local_storage,
+  bytes_spilled_to_remote_storage,
+  rows_produced,
+  query_text
+};
+
+inline constexpr auto history_columns = std::to_array<std::string_view>({
+    "WAREHOUSE_NAME",
+    "WAREHOUSE_SIZE",
+    "CLUSTER_NUMBER",
+    "QUERY_ID",
+    "START_TIME",
+    "END_TIME",
+    "TOTAL_ELAPSED_TIME",
+    "COMPILATION_TIME",
+    "EXECUTION_TIME",
+    "QUEUED_PROVISIONING_TIME",
+    "QUEUED_REPAIR_TIME",
+    "QUEUED_OVERLOAD_TIME",
+    "EXECUTION_STATUS",
+    "ERROR_CODE",
+    "QUERY_TYPE",
+    "USER_NAME",
+    "ROLE_NAME",
+    "QUERY_TAG",
+    "QUERY_HASH",
+    "QUERY_PARAMETERIZED_HASH",
+    "QUERY_LOAD_PERCENT",
+    "BYTES_SCANNED",
+    "BYTES_SPILLED_TO_LOCAL_STORAGE",
+    "BYTES_SPILLED_TO_REMOTE_STORAGE",
+    "ROWS_PRODUCED",
+    "QUERY_TEXT",
+});
+static_assert(history_columns.size() == static_cast<std::size_t>(Column::query_text) + 1);
+
+constexpr std::string_view name_of(Column column) {
+  return history_columns[static_cast<std::size_t>(column)];
+}
+
+// What one row of QUERY_HISTORY says. A cell that makes no sense throws RowError.
+class ExportRow {
+ public:
+  explicit ExportRow(Cells cells) : cells_(cells) {}
+
+  std::string_view operator[](Column column) const {
+    return cells_[static_cast<std::size_t>(column)];
+  }
+  [[noreturn]] void refuse(Column column, std::string_view why) const;
+
+  // Its times alone; none if it had not finished.
+  [[nodiscard]] std::optional<Query> timing(WallTime start, TimestampReader& timestamps) const;
+  // Everything else that needs no table of names.
+  void describe(Query& query) const;
+  [[nodiscard]] Detail detail() const;
+
+ private:
+  [[nodiscard]] std::optional<Duration> span(Column column) const;
+  [[nodiscard]] double count(Column column) const;
+
+  Cells cells_;
+};
+
+std::uint32_t short_hash(std::string_view text);
+
+}  // namespace breakeven::analysis

@@ -1,0 +1,235 @@
+#include "analysis/replay/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "analysis/parallel.hpp"
+#include "controllers/text.hpp"
+
+namespace breakeven::analysis {
+namespace {
+
+// A warehouse's trials, each with one more kind of control than the last.
+struct Study {
+  const WarehouseHistory* warehouse = nullptr;
+  Today today;
+  WarehouseSettings limits;
+  std::optional<Workload> workload;
+  std::vector<Trial> trials;
+  std::vector<Performance> results;
+  std::size_t with_clusters = 1;  // The trial with all control but size.
+};
+
+WarehouseSettings limits_of(const Today& today, const ReplayOptions& options) {
+  WarehouseSettings limits = listed_settings(options.settings, today.spec.name);
+  limits.name = today.spec.name;
+  limits.dry_run = false;
+  if (options.hour_value) limits.hour_value = options.hour_value;
+  if (options.min_size || options.max_size) {
+    const Size rest = limits.size.value_or(today.spec.size);
+    const SizeRange given = limits.sizes.value_or(SizeRange{rest, rest});
+    const Size max =
+        options.max_size.value_or(std::max(given.max, options.min_size.value_or(given.min)));
+    limits.sizes = {options.min_size.value_or(std::min(given.min, max)), max};
+    limits.size = limits.sizes->clamp(rest);
+  }
+  if (!today.known.auto_resume) limits.idle = false;
+  return limits;
+}
+
+WarehouseSettings without_size(WarehouseSettings limits) {
+  limits.size.reset();
+  limits.sizes.reset();
+  limits.lease_concurrency.reset();
+  for (Schedule& schedule : limits.schedules) schedule.size.reset();
+  return limits;
+}
+
+WarehouseSettings idle_alone(WarehouseSettings limits) {
+  limits = without_size(std::move(limits));
+  limits.clusters.reset();
+  limits.scaling_policy.reset();
+  limits.schedules.clear();
+  return limits;
+}
+
+void plan_trials(Study& study, const ReplayOptions& options, Duration timeline_step) {
+  const Today& today = study.today;
+  const auto add = [&](const WarehouseSettings& limits) -> Trial& {
+    const Settings daemon{.max_lease = options.settings.max_lease,
+                          .rates = options.settings.rates,
+                          .warehouses = {limits}};
+    return study.trials.emplace_back(Trial{today.spec, today.resizes, daemon, options.speedup});
+  };
+  add({}).daemon.reset();
+  add(idle_alone(study.limits));
+  if (study.limits.clusters || study.limits.scaling_policy) add(without_size(study.limits));
+  study.with_clusters = study.trials.size() - 1;
+  if (study.limits.sizes) {
+    for (const double speedup : {speedup_range.min, speedup_range.max, options.speedup}) {
+      Trial& trial = add(study.limits);
+      trial.speedup = speedup;
+      trial.resizes = {};
+    }
+  }
+  study.trials.front().spec.timeline_step = study.trials.back().spec.timeline_step = timeline_step;
+  study.results.resize(study.trials.size());
+}
+
+Latency latency_of(const sim::Waits& whole, const sim::Waits& queued) {
+  return {whole.mean(), whole.percentile(0.95), queued.mean(), queued.percentile(0.95)};
+}
+
+Performance performance_of(TrialResult result) {
+  const sim::WarehouseTotals& totals = result.totals;
+  return {totals.credits,     totals.idle_credits,
+          totals.uptime,      totals.resumes,
+          totals.failed,      latency_of(totals.latency, totals.queueing),
+          result.worst_delay, std::move(result.timeline)};
+}
+
+void run_trials(std::vector<Study>& studies, const Progress& progress) {
+  std::vector<std::pair<Study*, std::size_t>> trials;
+  Duration whole{};
+  for (Study& study : studies) {
+    for (std::size_t i = 0; i < study.trials.size(); ++i) trials.emplace_back(&study, i);
+    whole += study.workload->span() * std::ssize(study.trials);
+  }
+  std::mutex guard;
+  Duration done{};
+  const auto report = [&](Duration stretch) {
+    const std::scoped_lock lock(guard);
+    done += stretch;
+    if (progress && whole > 0s) progress("Replaying", to_seconds(done) / to_seconds(whole));
+  };
+  in_parallel(trials.size(), [&](std::size_t index) {
+    const auto [study, at] = trials[index];
+    study->trials[at].on_progress = report;
+    study->results[at] = performance_of(study->workload->run(study->trials[at]));
+  });
+}
+
+Savings savings_of(const Study& study) {
+  const auto credits = [&](std::size_t trial) { return study.results[trial].credits; };
+  const Credits before_size = credits(study.with_clusters);
+  Savings savings{.idle = credits(0) - credits(1),
+                  .clusters = credits(1) - before_size,
+                  .size = before_size - study.results.back().credits};
+  savings.size_range = {savings.size, savings.size};
+  for (std::size_t trial = study.with_clusters + 1; trial < study.results.size(); ++trial) {
+    savings.size_range.min = std::min(savings.size_range.min, before_size - credits(trial));
+    savings.size_range.max = std::max(savings.size_range.max, before_size - credits(trial));
+  }
+  return savings;
+}
+
+std::vector<std::string> notes_on(const Study& study) {
+  const Today& today = study.today;
+  std::vector<std::string> notes = today.assumptions;
+  const auto note = [&](bool applies, std::string text) {
+    if (applies) notes.push_back(std::move(text));
+  };
+  note(!today.spec.unsupported_type.empty(),
+       fmt::format("The daemon leaves a warehouse of type {} alone.", today.spec.unsupported_type));
+  note(!today.known.auto_resume, "AUTO_RESUME is off, so the daemon never suspends it.");
+  note(today.spec.auto_suspend == 0s && !study.limits.idle && !study.limits.auto_suspend,
+       "It has no AUTO_SUSPEND, so it gets idle control only with idle = true in the config.");
+  note(!today.resizes.empty() && study.limits.sizes,
+       "Others resized it. With breakeven, those resizes are taken to be removed.");
+  note(study.results.back().timed_out > 0,
+       fmt::format("{} statements would pass the config's timeouts and be cancelled.",
+                   study.results.back().timed_out));
+  return notes;
+}
+
+WarehouseReplay summary_of(const Study& study) {
+  sim::Waits whole;
+  sim::Waits queued;
+  for (const Query& query : study.warehouse->queries) {
+    whole.add(query.end() - query.arrival);
+    queued.add(query.queued);
+  }
+  return {.name = study.warehouse->name,
+          .today = study.today.spec,
+          .limits = study.limits,
+          .statements = whole.count(),
+          .observed = latency_of(whole, queued),
+          .as_configured = study.results.front(),
+          .with_breakeven = study.results.back(),
+          .savings = savings_of(study),
+          .notes = notes_on(study)};
+}
+
+// A round step that gives a chart a few hundred points.
+Duration timeline_step_for(Duration span) {
+  for (const Duration step : {1min, 2min, 5min, 10min, 15min, 30min, 60min, 120min, 360min}) {
+    if (span / step <= 400) return step;
+  }
+  return 24h;
+}
+
+void add_up(Replay& all, const WarehouseReplay& one) {
+  all.as_configured += one.as_configured.credits;
+  all.with_breakeven += one.with_breakeven.credits;
+  all.savings.idle += one.savings.idle;
+  all.savings.clusters += one.savings.clusters;
+  all.savings.size += one.savings.size;
+  all.savings.size_range.min += one.savings.size_range.min;
+  all.savings.size_range.max += one.savings.size_range.max;
+}
+
+void note_unused_limits(Replay& all, const QueryHistory& history, const Settings& settings) {
+  std::set<std::string> present;
+  for (const WarehouseHistory& warehouse : history.warehouses) present.insert(warehouse.name);
+  std::vector<std::string> unused;
+  for (const WarehouseSettings& listed : settings.warehouses) {
+    if (!present.contains(listed.name) && !present.contains(to_upper(listed.name))) {
+      unused.push_back(listed.name);
+    }
+  }
+  if (unused.empty()) return;
+  all.notes.push_back(
+      fmt::format("The config names {}, where the history has no work.", fmt::join(unused, ", ")));
+}
+
+}  // namespace
+
+Replay replay(const QueryHistory& history, const Account& account, const ReplayOptions& options) {
+  Replay all{.speedup = options.speedup, .notes = history.notes};
+  if (options.timelines) all.timeline_step = timeline_step_for(history.to - history.from);
+
+  std::vector<Study> studies(history.warehouses.size());
+  in_parallel(studies.size(), [&](std::size_t index) {
+    Study& study = studies[index];
+    study.warehouse = &history.warehouses[index];
+    study.today = today_of(history, *study.warehouse, account, options.settings.rates);
+    study.limits = limits_of(study.today, options);
+    study.workload.emplace(history, study.warehouse->queries, study.today);
+    plan_trials(study, options, all.timeline_step);
+  });
+  run_trials(studies, options.progress);
+
+  for (const Study& study : studies) add_up(all, all.warehouses.emplace_back(summary_of(study)));
+  std::ranges::stable_sort(all.warehouses, std::greater{},
+                           [](const WarehouseReplay& one) { return one.as_configured.credits; });
+  note_unused_limits(all, history, options.settings);
+  return all;
+}
+
+std::string describe_control(const WarehouseSettings& limits) {
+  std::vector<std::string> parts;
+  if (limits.idle.value_or(true)) parts.emplace_back("idle time");
+  if (limits.clusters) {
+    parts.push_back(fmt::format("{} to {} clusters", limits.clusters->min, limits.clusters->max));
+  }
+  if (limits.sizes) {
+    parts.push_back(
+        fmt::format("{} to {}", name_of(limits.sizes->min), name_of(limits.sizes->max)));
+  }
+  return parts.empty() ? "nothing" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+}  // namespace breakeven::analysis

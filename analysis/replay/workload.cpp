@@ -1,0 +1,232 @@
+#include "analysis/replay/workload.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include "simulation/harness.hpp"
+
+namespace breakeven::analysis {
+namespace {
+
+// One user's writes are a pipeline's run while each starts this soon after another ends.
+constexpr Duration longest_handover = 10s;
+// Writes that never let up are a stream, which keeps its own pace.
+constexpr Duration longest_pipeline_run = 8h;
+// Below this, fixed costs outweigh what more nodes could give.
+constexpr Duration shortest_that_scales = 2s;
+
+sim::Work work_of(const Query& query, Duration runtime, double speedup) {
+  sim::Work work{.runtime = runtime, .size = query.size, .speedup = speedup};
+  if (query.spill == Spill::heavy && query.size < Size::x6large) {
+    work.fits_at = size_at(index_of(query.size) + 1);
+    work.runtime = from_seconds(to_seconds(runtime) / sim::spill_slowdown);
+  } else if (query.spill != Spill::none) {
+    work.fits_at = query.size;
+  } else if (query.load_percent > 0 && query.load_percent < 100) {
+    // It used only some of the nodes, so it loses nothing down to that many.
+    const unsigned used = std::max((nodes_of(query.size) * query.load_percent + 50) / 100, 1);
+    work.scales_to = size_at(static_cast<int>(std::bit_width(used - 1)));
+  } else if (runtime < shortest_that_scales) {
+    work.scales_to = query.size;
+  }
+  return work;
+}
+
+}  // namespace
+
+// Submits the statements to one simulated warehouse, each when it is due.
+class Workload::Player {
+ public:
+  Player(const Workload& workload, const Trial& trial, sim::Warehouse& warehouse)
+      : workload_(workload), queries_(workload.queries_), trial_(trial), warehouse_(warehouse) {
+    if (trial.daemon) {
+      for (const NameId job : workload.repeated_jobs_) {
+        labels_[job] = warehouse.label(workload.history_.jobs[job]);
+      }
+    }
+    if (trial.includes) leads_ = find_leaders();
+    warehouse.watch([this](const sim::Finished& finished) { follow(finished); });
+    warehouse.feed([this] { return next_leader(); });
+  }
+
+  [[nodiscard]] Duration worst_delay() const { return worst_delay_; }
+
+ private:
+  [[nodiscard]] bool includes(std::uint32_t at) const {
+    return !trial_.includes || trial_.includes(queries_[at]);
+  }
+
+  // A step whose predecessor is left out of the trial keeps its own time.
+  [[nodiscard]] std::vector<bool> find_leaders() const {
+    std::vector<bool> leads(queries_.size());
+    for (std::uint32_t at = 0; at < queries_.size(); ++at) {
+      if (includes(at)) {
+        if (!workload_.follows_[at]) leads[at] = true;
+      } else {
+        for_each_follower(at, [&](std::uint32_t next) { leads[next] = true; });
+      }
+    }
+    return leads;
+  }
+
+  void for_each_follower(std::uint32_t at, const auto& visit) const {
+    for (auto next = workload_.first_follower_[at]; next != none;
+         next = workload_.next_sibling_[next]) {
+      if (includes(next)) visit(next);
+    }
+  }
+
+  std::optional<sim::Statement> next_leader() {
+    for (; next_ < queries_.size(); ++next_) {
+      if (trial_.includes ? leads_[next_] : !workload_.follows_[next_])
+        return statement(next_++, 0s);
+    }
+    return std::nullopt;
+  }
+
+  void follow(const sim::Finished& finished) {
+    if (finished.serial == 0) return;  // The daemon's own read of history.
+    const std::uint32_t at = finished.serial - 1;
+    const Duration delay = finished.ended - queries_[at].end();
+    worst_delay_ = std::max(worst_delay_, delay);
+    for_each_follower(at, [&](std::uint32_t next) { warehouse_.submit(statement(next, delay)); });
+  }
+
+  [[nodiscard]] sim::Statement statement(std::uint32_t at, Duration delay) const {
+    const Query& query = queries_[at];
+    const auto label = labels_.find(query.job);
+    return {.at = query.arrival + delay,
+            .work = work_of(query, workload_.warm_runtime_[at], trial_.speedup),
+            .label = label == labels_.end() ? 0 : label->second,
+            .serial = at + 1};
+  }
+
+  const Workload& workload_;
+  const Queries& queries_;
+  const Trial& trial_;
+  sim::Warehouse& warehouse_;
+  std::unordered_map<NameId, std::uint32_t> labels_;
+  std::vector<bool> leads_;
+  std::uint32_t next_ = 0;
+  Duration worst_delay_{};
+};
+
+Workload::Workload(const QueryHistory& history, const Queries& queries, const Today& today)
+    : history_(history),
+      queries_(queries),
+      first_follower_(queries.size(), none),
+      next_sibling_(queries.size(), none),
+      follows_(queries.size()) {
+  remove_cold_starts(today.spec);
+  link_pipelines();
+  std::unordered_map<NameId, int> runs;
+  for (const Query& query : queries) {
+    if (query.job != 0 && ++runs[query.job] == 2) repeated_jobs_.push_back(query.job);
+  }
+}
+
+// The model slows the first work after a resume, so that each extra suspension has its price.
+// History already holds that slowness for the resumes that really happened.
+void Workload::remove_cold_starts(const sim::WarehouseSpec& spec) {
+  warm_runtime_.reserve(queries_.size());
+  WallTime busy_until = queries_.front().arrival;
+  double cold = to_seconds(spec.warm_up);
+  for (const Query& query : queries_) {
+    if (spec.auto_suspend > 0s && query.arrival - busy_until > spec.auto_suspend) {
+      cold = to_seconds(spec.warm_up);
+    }
+    busy_until = std::max(busy_until, query.end());
+    const double slowed = std::min(to_seconds(query.execution) / spec.cold_slowdown, cold);
+    cold -= slowed;
+    warm_runtime_.emplace_back(query.execution - from_seconds(slowed * (spec.cold_slowdown - 1)));
+  }
+}
+
+void Workload::link_pipelines() {
+  struct Run {
+    std::vector<std::uint32_t> steps;
+    WallTime began;
+    WallTime busy_until = WallTime{};
+  };
+  std::map<NameId, Run> runs;
+  for (std::uint32_t at = 0; at < queries_.size(); ++at) {
+    const Query& query = queries_[at];
+    if (query.actor == 0 || (query.kind != Kind::transform && query.kind != Kind::load)) continue;
+    Run& run = runs[query.actor];
+    if (query.arrival > run.busy_until + longest_handover) {
+      link_run(run.steps);
+      run.began = query.arrival;
+    }
+    run.busy_until = std::max(run.busy_until, query.end());
+    if (query.arrival - run.began <= longest_pipeline_run) {
+      run.steps.push_back(at);
+    } else {
+      run.steps.clear();
+    }
+  }
+  for (auto& [actor, run] : runs) link_run(run.steps);
+}
+
+// Each step follows the one that ended last before it arrived.
+void Workload::link_run(std::vector<std::uint32_t>& steps) {
+  const auto end_of = [&](std::uint32_t at) { return queries_[at].end(); };
+  std::vector<std::uint32_t> by_end = steps;
+  std::ranges::stable_sort(by_end, {}, end_of);
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    const WallTime arrival = queries_[*step].arrival;
+    const auto later = std::ranges::upper_bound(by_end, arrival, {}, end_of);
+    if (later == by_end.begin()) continue;
+    const std::uint32_t before = *std::prev(later);
+    if (before >= *step || arrival - end_of(before) > longest_handover) continue;
+    follows_[*step] = true;
+    next_sibling_[*step] = std::exchange(first_follower_[before], *step);
+  }
+  steps.clear();
+}
+
+TrialResult Workload::run(const Trial& trial) const {
+  const Duration step = std::max<Duration>(trial.spec.timeline_step, 1min);
+  const WallTime begin{(queries_.front().arrival - 1s).time_since_epoch() / step * step};
+  std::optional<sim::World> snowflake_alone;
+  std::optional<sim::Harness> harness;
+  if (trial.daemon) harness.emplace(*trial.daemon, begin).keep_log = false;
+  sim::World& world = harness ? *harness : snowflake_alone.emplace(begin);
+
+  sim::WarehouseSpec spec = trial.spec;
+  if (!trial.daemon) spec.history_rows = 0;
+  if (!trial.resizes.empty()) spec.size = trial.resizes.front().size;
+  sim::Warehouse& warehouse = world.add_warehouse(std::move(spec));
+  Player player(*this, trial, warehouse);
+
+  WallTime reported = queries_.front().arrival;
+  const auto run_until = [&](WallTime time) {
+    world.run_until(time);
+    const WallTime done = std::clamp(time, reported, history_.to);
+    if (trial.on_progress && done > reported)
+      trial.on_progress(done - std::exchange(reported, done));
+  };
+  for (const Resize& resize : trial.resizes) {
+    run_until(resize.at);
+    // A pipeline that upsizes must lower the maximum to the new size's cap too.
+    const int cap = cluster_cap(resize.size);
+    const CountRange range = warehouse.spec().clusters.value_or(CountRange{1, 1});
+    warehouse.alter({.size = resize.size,
+                     .clusters = CountRange{std::min(range.min, cap), std::min(range.max, cap)}});
+  }
+  while (world.now() < queries_.back().arrival) {
+    run_until(std::min(world.now() + 6h, queries_.back().arrival));
+  }
+  while (!warehouse.drained()) run_until(std::max(world.now() + 1s, warehouse.next_event()));
+  // The last idle spell is billed too: until it suspends, or until the history ends.
+  const WallTime last =
+      std::max(history_.to, world.now() + std::min<Duration>(2 * trial.spec.auto_suspend, 2h) +
+                                (trial.spec.auto_suspend > 0s ? 30min : 0min));
+  while (warehouse.state() != WarehouseState::suspended && world.now() < last) {
+    run_until(std::min(world.now() + 1min, last));
+  }
+  if (trial.on_progress) trial.on_progress(history_.to - reported);
+  return {warehouse.totals(), player.worst_delay(), warehouse.timeline()};
+}
+
+}  // namespace breakeven::analysis

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "analysis/history.hpp"
+#include "analysis/replay/today.hpp"
+#include "controllers/settings.hpp"
+#include "simulation/warehouse.hpp"
+
+namespace breakeven::analysis {
+
+// One way to run a warehouse's statements.
+struct Trial {
+  sim::WarehouseSpec spec;
+  std::span<const Resize> resizes;             // By people and pipelines.
+  std::optional<Settings> daemon;              // None: Snowflake alone.
+  double speedup = typical_speedup;            // For each step in size.
+  std::function<bool(const Query&)> includes;  // Empty: every statement.
+  std::function<void(Duration)> on_progress;   // Told of each stretch of time that is done.
+};
+
+struct TrialResult {
+  sim::WarehouseTotals totals;
+  Duration worst_delay{};  // The most that a statement ended later than it really did.
+  std::vector<sim::Sample> timeline;
+};
+
+// A warehouse's history as work that can be run again, on other settings.
+//
+// A statement arrives when it really did, unless it is a pipeline's step: that waits for the step
+// before it, so a slower warehouse makes the whole pipeline late.
+class Workload {
+ public:
+  Workload(const QueryHistory& history, const Queries& queries, const Today& today);
+
+  // Safe to call from several threads.
+  [[nodiscard]] TrialResult run(const Trial& trial) const;
+
+  // From its first statement to the end of the history.
+  [[nodiscard]] Duration span() const { return history_.to - queries_.front().arrival; }
+
+ private:
+  class Player;
+  static constexpr std::uint32_t none = UINT32_MAX;
+
+  void remove_cold_starts(const sim::WarehouseSpec& spec);
+  void link_pipelines();
+  void link_run(std::vector<std::uint32_t>& steps);
+
+  const QueryHistory& history_;
+  const Queries& queries_;
+  std::vector<ShortSpan> warm_runtime_;
+  std::vector<std::uint32_t> first_follower_;
+  std::vector<std::uint32_t> next_sibling_;
+  std::vector<bool> follows_;
+  std::vector<NameId> repeated_jobs_;
+};
+
+}  // namespace breakeven::analysis

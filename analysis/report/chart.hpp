@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/replay/replay.hpp"
+
+namespace breakeven::analysis {
+
+// A warehouse's timelines as HTML with inline SVG. They need no script, so they also show in the
+// previews of mail and chat programs.
+std::string timelines_html(const WarehouseReplay& warehouse, Range<WallTime> span, Duration step);
+
+}  // namespace breakeven::analysis

@@ -1,0 +1,56 @@
+#include "analysis/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "controllers/text.hpp"
+
+namespace breakeven::analysis {
+
+std::string grouped(std::int64_t count) {
+  return fmt::format("{}{}", count < 0 ? "-" : "", fmt::group_digits(std::abs(count)));
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
+}
+
+std::string figure(double value) {
+  const double size = std::abs(value);
+  if (size >= 99.95) return size < 1e18 ? grouped(std::llround(value)) : format_fixed(value, 0);
+  std::string text = format_fixed(value, size >= 9.995 ? 1 : 2);
+  if (text.ends_with(".0") || text.ends_with(".00")) text.resize(text.find('.'));
+  return text;
+}
+
+std::string percent(double fraction) {
+  return format_fixed(std::isfinite(fraction) ? 100 * fraction : 0, 0) + "%";
+}
+
+std::string change(double from, double to) {
+  const std::string text = percent(to / from - 1);
+  return text.starts_with('-') || text == "0%" ? text : "+" + text;
+}
+
+std::string describe_bytes(double bytes) {
+  if (bytes >= 1e12) return figure(bytes / 1e12) + " TB";
+  return bytes >= 1e9 ? figure(bytes / 1e9) + " GB" : figure(bytes / 1e6) + " MB";
+}
+
+std::string describe_wait(Duration span) {
+  return span < 100s ? figure(to_seconds(span)) + " s" : describe_duration(span);
+}
+
+std::string describe_rows(const QueryHistory& history) {
+  std::string text = fmt::format("{} from {} to {} ({}).", counted(history.rows_used, "statement"),
+                                 format_time(history.from), format_time(history.to),
+                                 describe_duration(history.to - history.from));
+  std::vector<std::string> left_out;
+  for (const auto& [reason, count] : history.rows_left_out) {
+    left_out.push_back(fmt::format("{} that {}", counted(count, "row"), reason));
+  }
+  return left_out.empty() ? text : fmt::format("{} Left out: {}.", text, fmt::join(left_out, ", "));
+}
+
+}  // namespace breakeven::analysis

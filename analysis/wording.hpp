@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "analysis/history.hpp"
+#include "controllers/money.hpp"
+
+// Numbers as the reports print them.
+
+namespace breakeven::analysis {
+
+// "1,400"
+std::string grouped(std::int64_t count);
+// "1 statement", "1,400 statements"
+std::string counted(std::int64_t count, std::string_view noun);
+// To about three figures: "0.60", "32.4", "768", "5,376".
+std::string figure(double value);
+inline std::string figure(Credits credits) { return figure(credits.value()); }
+// Of a fraction; 0% if it is not a number.
+std::string percent(double fraction);
+// With its sign: "-54%".
+std::string change(double from, double to);
+std::string describe_bytes(double bytes);
+// Finer than describe_duration for short spans: "0.35 s".
+std::string describe_wait(Duration span);
+
+// How many rows were read, over what time, and why any were left out.
+std::string describe_rows(const QueryHistory& history);
+
+}  // namespace breakeven::analysis

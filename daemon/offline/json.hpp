@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "analysis/advice/advice.hpp"
+#include "analysis/explain.hpp"
+#include "analysis/replay/replay.hpp"
+
+// What --json prints.
+
+namespace breakeven::cli {
+
+std::string json_report(const analysis::QueryHistory& history, const analysis::Replay& replay);
+std::string json_report(const analysis::QueryHistory& history, const analysis::Advice& advice);
+std::string json_report(const analysis::JobQuestion& question, const analysis::JobAnswer& answer);
+
+}  // namespace breakeven::cli
