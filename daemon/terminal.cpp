@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <numeric>
 
 namespace breakeven::terminal {
 namespace {
@@ -44,6 +45,17 @@ std::string printable(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return safe;
+}
+
+std::string shell_word(const std::string& word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) ||
+           std::string_view("_-./").find(static_cast<char>(c)) != std::string::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
@@ -102,6 +114,11 @@ std::string table(const Style& style, const std::vector<std::string>& headings,
       const std::size_t columns = columns_in(printable(row.cells[index].text));
       if (columns <= widest_column) widths.at(index) = std::max(widths.at(index), columns);
     }
+  }
+
+  const std::size_t total = std::accumulate(widths.begin(), widths.end(), 2 * (widths.size() - 1));
+  if (total > style.width && widths.front() >= total - style.width + headings.front().size()) {
+    widths.front() -= total - style.width;
   }
 
   std::string text;

@@ -14,6 +14,9 @@ inline constexpr std::size_t default_width = 80;
 // Spells out control characters, so that users' text cannot forge a line or drive the terminal.
 std::string printable(std::string_view text);
 
+// Quoted, if it must be, to be pasted into a shell.
+std::string shell_word(const std::string& word);
+
 // Breaks at spaces. The text starts at column `indent`, and so does each later line.
 std::string wrap(std::string_view text, std::size_t indent, std::size_t width);
 

@@ -98,9 +98,12 @@ ApiResult try_call(const Endpoint& endpoint, Call call) {
 }
 
 boost::json::value call(const Endpoint& endpoint, Call call) {
+  const std::string lister = call.path.starts_with("/v1/leases") ? "leases" : "status";
   ApiResult result = try_call(endpoint, std::move(call));
-  if (!result) throw cli::CommandError(result.error().message);
-  return std::move(*result);
+  if (result) return std::move(*result);
+  const ApiError& error = result.error();
+  throw cli::CommandError(error.message +
+                          (error.status == 404 ? " See `breakeven " + lister + "`." : ""));
 }
 
 }  // namespace breakeven::client

@@ -1,15 +1,15 @@
 #include "daemon/client/endpoint.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "config/config.hpp"
+#include "config/files.hpp"
 #include "connectors/http/url.hpp"
 #include "controllers/text.hpp"
 
@@ -18,27 +18,26 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? std::string(trim(value)) : "";
+constexpr const char* join_the_group =
+    "Use sudo, or join the daemon's group (`sudo adduser $USER breakeven`, then log in again).";
+
+std::string setting(const char* variable) {
+  return std::string(trim(config::environment(variable)));
 }
 
 // The first line that is not blank, since a file holds several tokens during a rotation.
-std::string first_line_of(const fs::path& file, const std::string& advice) {
-  std::ifstream stream(file);
-  if (!stream) {
-    throw cli::UsageError("Cannot read " + file.string() + ": " + std::strerror(errno) + ". " +
-                          advice);
+std::string first_line_of(const fs::path& file, const std::string& label,
+                          const std::string& advice) {
+  const auto contents = config::read_file(file);
+  if (!contents) {
+    throw cli::UsageError("Cannot read " + label + ": " + contents.error().message + ". " + advice);
   }
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  std::string head(16 * 1024, '\0');
-  head.resize(stream.read(head.data(), std::ssize(head)).gcount());
-  std::istringstream lines(head.substr(head.starts_with(byte_order_mark) ? 3 : 0));
+  std::istringstream lines(contents->substr(contents->starts_with("\xef\xbb\xbf") ? 3 : 0));
   for (std::string line; std::getline(lines, line);) {
     const std::string_view text = trim(line);
     if (!text.empty()) return std::string(text);
   }
-  throw cli::UsageError(file.string() + " is empty. " + advice);
+  throw cli::UsageError("There is nothing in " + label + ". " + advice);
 }
 
 struct LocalDaemon {
@@ -46,14 +45,25 @@ struct LocalDaemon {
   fs::path state;    // Holds "token".
 };
 
+// A daemon locks its file. One that was killed leaves it behind, and anyone may now have its port.
+bool may_be_live(const fs::path& url_file) {
+  const int descriptor = open(url_file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) {
+    std::error_code hidden;
+    return fs::exists(url_file, hidden);
+  }
+  const bool locked = flock(descriptor, LOCK_EX | LOCK_NB) != 0;
+  close(descriptor);
+  return locked;
+}
+
 // The user's own daemon comes before the system's.
 std::optional<LocalDaemon> find_local_daemon() {
   const fs::path own = default_state_directory();
-  const std::string runtime = variable("RUNTIME_DIRECTORY");
+  const std::string runtime = setting("RUNTIME_DIRECTORY");
   for (const LocalDaemon& daemon : {LocalDaemon{runtime, own}, LocalDaemon{own, own},
                                     LocalDaemon{"/run/breakeven", "/var/lib/breakeven"}}) {
-    std::error_code unreadable;
-    if (!daemon.runtime.empty() && fs::exists(daemon.runtime / "url", unreadable)) return daemon;
+    if (!daemon.runtime.empty() && may_be_live(daemon.runtime / "url")) return daemon;
   }
   return std::nullopt;
 }
@@ -98,13 +108,13 @@ std::vector<cli::Option> with_endpoint_options(std::vector<cli::Option> options)
 }
 
 Endpoint find_endpoint(const cli::Arguments& arguments) {
-  Endpoint endpoint{
-      .urls = urls_in(arguments.has("--url") ? arguments.all("--url")
-                                             : std::vector{variable("BREAKEVEN_URL")}),
-      .token = Secret(variable("BREAKEVEN_TOKEN")),
-      .ca_file = arguments.text("--ca-file").value_or(variable("BREAKEVEN_CA_FILE"))};
+  Endpoint endpoint{.urls = urls_in(arguments.has("--url") ? arguments.all("--url")
+                                                           : std::vector{setting("BREAKEVEN_URL")}),
+                    .token = Secret(setting("BREAKEVEN_TOKEN")),
+                    .ca_file = arguments.text("--ca-file").value_or(setting("BREAKEVEN_CA_FILE"))};
   if (const auto file = arguments.text("--token-file")) {
-    endpoint.token = Secret(first_line_of(*file, "Check --token-file."));
+    // The path is not repeated, in case it is the token itself.
+    endpoint.token = Secret(first_line_of(*file, "the token's file", "Check --token-file."));
   }
   if (!endpoint.urls.empty() && !endpoint.token.empty()) return endpoint;
 
@@ -119,7 +129,8 @@ Endpoint find_endpoint(const cli::Arguments& arguments) {
     return endpoint;
   }
 
-  const std::string url = local ? first_line_of(local->runtime / "url", "Give --url.") : "";
+  const std::string url =
+      local ? first_line_of(local->runtime / "url", "the daemon's address", join_the_group) : "";
   if (endpoint.urls.empty()) endpoint.urls = {url};
   // This host's token is sent to this host's daemon and nowhere else.
   const auto is_local = [&](const std::string& given) {
@@ -132,10 +143,8 @@ Endpoint find_endpoint(const cli::Arguments& arguments) {
     endpoint.ca_file = local->runtime / "ca.pem";
   }
   if (endpoint.token.empty()) {
-    endpoint.token = Secret(first_line_of(
-        local->state / "token",
-        "Use sudo, give --token-file, or join the daemon's group (`sudo adduser $USER breakeven`, "
-        "then log in again)."));
+    endpoint.token = Secret(first_line_of(local->state / "token", "this host's token",
+                                          std::string(join_the_group) + " Or give --token-file."));
   }
   return endpoint;
 }

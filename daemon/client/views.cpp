@@ -87,7 +87,7 @@ Row target_row(Node fleet, Node target) {
 
   const Node decision = target["decision"];
   const std::string reason = decision["reason"].text();
-  row.notes.push_back({reason + ": " + decision["sentence"].text(),
+  row.notes.push_back({decision["sentence"].text() + " [" + reason + "]",
                        decision["tone"].text() == "alert" ? Colour::red : Colour::plain});
   if (target["override"] && reason != "overridden" && reason != "frozen") {
     row.notes.push_back(

@@ -12,6 +12,7 @@
 #include "connectors/snowflake/sql.hpp"
 #include "controllers/text.hpp"
 #include "daemon/commands/table.hpp"
+#include "daemon/terminal.hpp"
 #include "simulation/traffic.hpp"
 
 namespace breakeven::cli {
@@ -129,12 +130,6 @@ void add_targets(mock::Cloud& cloud, const Settings& settings, bool with_load) {
   }
 }
 
-std::string shell_word(const std::string& text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
-
 std::string exports_of(const Environment& environment) {
   std::string lines;
   for (const auto& [name, value] : environment) lines += "export " + name + "=" + value + "\n";
@@ -195,9 +190,11 @@ std::unique_ptr<mock::Cloud> serve_example(const Arguments& arguments, std::opti
   fs::create_directories(folder);
   const mock::Credentials& own = cloud->credentials();
   const std::string url = cloud->url();
-  const auto in_folder = [&](const char* name) { return shell_word((folder / name).string()); };
+  const auto in_folder = [&](const char* name) {
+    return terminal::shell_word((folder / name).string());
+  };
   Environment environment = cloud->environment();
-  environment["SNOWFLAKE_HOME"] = shell_word(folder.string());
+  environment["SNOWFLAKE_HOME"] = terminal::shell_word(folder.string());
   environment["SNOWFLAKE_DEFAULT_CONNECTION_NAME"] = "mock";
   mock::write_private_file(marker, exports_of(environment));
   mock::write_private_file(folder / "key.p8", key);

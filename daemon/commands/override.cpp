@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <iostream>
 
 #include "connectors/json/write.hpp"
@@ -83,17 +82,6 @@ std::string receipt_text(const Arguments& arguments, client::Node receipt) {
   return text;
 }
 
-// Quoted so that it can be pasted into a shell.
-std::string shell_word(const std::string& word) {
-  const auto plain = [](unsigned char c) {
-    return std::isalnum(c) || c == '_' || c == '-' || c == '.';
-  };
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
 int change_override(const Arguments& arguments) {
   check_override_usage(arguments);
   const auto target = arguments.text("TARGET");
@@ -119,7 +107,8 @@ int change_override(const Arguments& arguments) {
   } else {
     say(terminal::Colour::plain, receipt_text(arguments, client::Node(receipt)));
     std::cout << "To end it sooner: breakeven override "
-              << (target ? terminal::printable(shell_word(*target)) : "--all") << " --clear\n";
+              << (target ? terminal::printable(terminal::shell_word(*target)) : "--all")
+              << " --clear\n";
   }
   std::cout.flush();
   const auto state = client::try_call(

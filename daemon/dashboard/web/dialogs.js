@@ -31,7 +31,12 @@ function warehouseFields({ observed, size_limits: limits, cluster_limits: cluste
       index === current && " (now)",
       (index < least || index > most) && " (outside limits)",
     );
-  const hint = clusterLimits ? `Limits: ${range(clusterLimits)}` : "Unchanged";
+  const hint = clusterLimits ? ` (${range(clusterLimits)})` : "";
+  // Where the size cannot grow, one more cluster is the likely wish.
+  const more =
+    clusterLimits &&
+    suggested <= current &&
+    Math.min((observed?.started_clusters || 1) + 1, clusterLimits.max);
   return [
     field(
       "Size",
@@ -41,8 +46,11 @@ function warehouseFields({ observed, size_limits: limits, cluster_limits: cluste
       h(
         "div.pair",
         {},
-        numberField("Least clusters", "min_clusters", 1, { placeholder: "Unchanged", title: hint }),
-        numberField("Most clusters", "max_clusters", 1, { placeholder: "Unchanged", title: hint }),
+        numberField(`Min clusters${hint}`, "min_clusters", 1, {
+          placeholder: "Unchanged",
+          value: more,
+        }),
+        numberField(`Max clusters${hint}`, "max_clusters", 1, { placeholder: "Unchanged" }),
       ),
   ];
 }

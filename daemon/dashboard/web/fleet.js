@@ -4,6 +4,7 @@ import { freezeAllButton } from "./frame.js";
 import {
   arithmetic,
   badges,
+  breakable,
   budgetMeter,
   capacityOf,
   costOf,
@@ -31,8 +32,12 @@ const byName = new Intl.Collator("en", { numeric: true });
 /** @param {Target[]} targets */
 export const worstFirst = (targets) =>
   targets
-    .map((target) => ({ name: target.name, rank: rankOf(target) }))
-    .sort((a, b) => a.rank - b.rank || byName.compare(a.name, b.name))
+    .map((target) => ({
+      name: target.name,
+      rank: rankOf(target),
+      cost: target.warehouse?.credits_per_hour ?? 0,
+    }))
+    .sort((a, b) => a.rank - b.rank || b.cost - a.cost || byName.compare(a.name, b.name))
     .map(({ name }) => name);
 
 /** @param {string} label @param {string} value @param {string} unit @param {string} note @param {string} [mood] */
@@ -56,7 +61,7 @@ function tiles({ targets, dry_run: dryRun }) {
       "Needs attention",
       count(troubled),
       `of ${plural(targets.length, "target")}`,
-      troubled ? "Listed first below" : "Nothing is failing or stale",
+      troubled ? "Listed first below" : "None failing or stale",
       troubled ? "bad" : "plain",
     ),
     tile(
@@ -78,7 +83,7 @@ function tiles({ targets, dry_run: dryRun }) {
       "Saved",
       amount(total(targets, (target) => target.warehouse?.saved_credits)),
       "credits",
-      dryRun ? "A dry run saves nothing" : "An estimate, from idle time *",
+      dryRun ? "A dry run saves nothing" : "Estimated *",
     ),
   );
 }
@@ -93,22 +98,28 @@ function row(target, page) {
   const { running, queued } = loadOf(target);
   const waiting = `${target.runner?.observed.queue_estimated && queued ? "about " : ""}${count(queued)} waiting`;
   const stale = target.health === "stale";
+  const cost = costOf(target);
+  const unread = typeof running !== "number" && !queued;
   return h(
     stale ? "tr.stale" : "tr",
     {},
     h(
       "th.name",
       { scope: "row" },
-      h("a", { href: targetLink(target.name) }, target.name),
+      h("a", { href: targetLink(target.name) }, breakable(target.name)),
       badges(target, page.fleet),
     ),
     cell("capacity", capacity.main, capacity.note),
-    cell("load", `${count(running)} running`, queued ? h("em", {}, waiting) : waiting),
-    cell(
-      "cost",
-      costOf(target),
-      stale && target.age_seconds ? `${duration(target.age_seconds)} ago` : "an hour",
-    ),
+    unread
+      ? cell("load", "–", "")
+      : cell("load", `${count(running)} running`, queued ? h("em", {}, waiting) : waiting),
+    cost === "?"
+      ? cell("cost", "–", "")
+      : cell(
+          "cost",
+          cost,
+          stale && target.age_seconds ? `${duration(target.age_seconds)} ago` : "an hour",
+        ),
     h("td.why", {}, h("p.sentence", {}, arithmetic(target.decision.sentence))),
     h(
       "td.act",
@@ -198,12 +209,18 @@ function targetList(page) {
 /** @param {Page} page */
 export function fleetView(page) {
   const { budgets } = page.fleet;
+  const budgetCard =
+    budgets.length > 0 &&
+    h("section.card", {}, h("h2", {}, "Budgets"), h("div.budgets", {}, budgets.map(budgetMeter)));
+  const overspending = budgets.some(
+    (budget) => Math.max(budget.spent_credits, budget.forecast_credits ?? 0) > budget.quota_credits,
+  );
   return [
     h("div.heading", {}, h("h1", {}, "Fleet"), freezeAllButton(page)),
     tiles(page.fleet),
+    overspending && budgetCard,
     targetList(page),
-    budgets.length > 0 &&
-      h("section.card", {}, h("h2", {}, "Budgets"), h("div.budgets", {}, budgets.map(budgetMeter))),
+    !overspending && budgetCard,
     h("p.hint", {}, `* ${savingMethod}`),
   ];
 }

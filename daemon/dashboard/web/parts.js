@@ -20,7 +20,7 @@ export function capacityOf({ warehouse, runner }) {
     return { main: plural(ready, "instance"), note: paused ? "paused" : note };
   }
   const seen = warehouse?.observed;
-  if (!seen) return { main: "?", note: "no reading" };
+  if (!seen) return { main: "Unknown", note: "no reading" };
   const started = seen.state === "started" && seen.started_clusters;
   return { main: seen.size ?? "?", note: started ? plural(started, "cluster") : seen.state };
 }
@@ -47,7 +47,12 @@ export const states = [
   { label: "Starting", mood: "quiet", applies: (target) => target.health === "starting" },
   { label: "Unmanaged", mood: "quiet", applies: (target) => target.health === "unmanaged" },
   { label: "Leased", mood: "good", applies: (target) => target.leases.length },
-  { label: "OK", mood: "good", applies: () => true },
+  {
+    label: "OK",
+    mood: "good",
+    applies: (target) => target.warehouse?.observed?.state !== "suspended",
+  },
+  { label: "Idle", mood: "quiet", applies: () => true },
 ];
 
 /** 0 is the worst. @param {Target} target */
@@ -68,11 +73,21 @@ export function badges(target, fleet) {
   );
 }
 
-/** A decision's sentence, with its figures picked out. @param {string} sentence */
-export function arithmetic(sentence) {
-  const figure = /((?<![\w:.-])\$?\d+(?:\.\d+)?(?:%| (?:credits?|min|days|s|h)\b)?(?![\w:-]|\.\d))/;
-  return sentence.split(figure).map((part, index) => (index % 2 ? h("b", {}, part) : part));
-}
+const moment = /(\d{4}-[01]\d-[0-3]\dT\d\d:\d\d:\d\dZ)/;
+const figure = /((?<![\w:.-])\$?\d+(?:\.\d+)?(?:%| (?:credits?|min|days|s|h))?(?![\w-]|[.:]\d))/;
+
+/** A decision's sentence, with its figures picked out and its times made short. @param {string} sentence */
+export const arithmetic = (sentence) =>
+  sentence
+    .split(moment)
+    .flatMap((text, position) =>
+      position % 2
+        ? [h("time", { datetime: text }, `${day(text)} ${text.slice(11, 16)} UTC`)]
+        : text.split(figure).map((part, index) => (index % 2 ? h("b", {}, part) : part)),
+    );
+
+/** A long name breaks after an underscore. @param {string} name */
+export const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")]);
 
 /**
  * One of a few choices.

@@ -4,6 +4,7 @@ import { banner, tenure } from "./frame.js";
 import {
   arithmetic,
   badges,
+  breakable,
   budgetMeter,
   capacityOf,
   costOf,
@@ -26,13 +27,13 @@ function factsOf(target) {
     ["Capacity", `${main}, ${note}`],
     ["Wanted", wanted !== seen?.size && wanted],
     ["Wanted", runner && plural(runner.wanted.count, "instance")],
-    ["Load", `${count(running)} running, ${count(queued)} waiting`],
-    ["Cost", `${costOf(target)} an hour`],
+    ["Load", age !== null && `${count(running)} running, ${count(queued)} waiting`],
+    ["Cost", age !== null && `${costOf(target)} an hour`],
     ["Resting size", warehouse?.resting_size],
     ["Size limits", warehouse?.size_limits && range(warehouse.size_limits)],
     ["Clusters", seen?.clusters && `${range(seen.clusters)}, ${seen.scaling_policy ?? "?"}`],
     ["Cluster limits", warehouse?.cluster_limits && range(warehouse.cluster_limits)],
-    ["An hour sooner", warehouse && `is worth ${amount(warehouse.hour_value)} cr`],
+    ["An hour sooner", warehouse && seen && `is worth ${amount(warehouse.hour_value)} cr`],
     ["Limits", runner && `${range(runner.limits)} instances`],
     ["Each takes", runner && plural(runner.tasks_per_instance, "task")],
     ["Above rest", runner && `$${amount(runner.above_rest_dollars_per_hour)} an hour`],
@@ -77,7 +78,7 @@ function heading(target, page) {
         "div",
         {},
         h("p.hint", {}, h("a", { href: "#/" }, "Fleet"), ` / ${target.kind}`),
-        h("div.title", {}, h("h1", {}, target.name), badges(target, page.fleet)),
+        h("div.title", {}, h("h1", {}, breakable(target.name)), badges(target, page.fleet)),
       ),
       operator &&
         h(
@@ -109,7 +110,7 @@ const chartCard = (target, page) =>
       segments("span", "Time span", page.span, { "1h": "1 h", "6h": "6 h", "24h": "24 h" }),
     ),
     h(
-      "div.chart",
+      page.timeline?.points.length === 0 ? "div" : "div.chart",
       {},
       page.timeline?.points.length
         ? h("canvas", {
@@ -122,7 +123,7 @@ const chartCard = (target, page) =>
     ),
     h(
       "ul.legend",
-      {},
+      { hidden: !page.timeline?.points.length },
       h("li.running", {}, "Running"),
       h("li.waiting", {}, "Waiting"),
       h("li.slots", {}, "Slots"),
@@ -185,7 +186,7 @@ export function targetView(page, name) {
         "div.spread",
         {},
         h("h2", {}, "Why"),
-        h("p.hint", {}, h("code", {}, decision.reason), ` at ${clock(decision.at)} UTC`),
+        h("p.hint", {}, h("code", {}, decision.reason), ` since ${clock(decision.at)} UTC`),
       ),
       h("p.sentence", { id: "why" }, arithmetic(decision.sentence)),
     ),

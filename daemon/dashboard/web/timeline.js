@@ -11,11 +11,18 @@ function stepsOf({ points, step_seconds: seconds }, decisions, now) {
   /** @param {string} time */
   const indexOf = (time) => Math.floor((Date.parse(time) - first) / (seconds * 1000));
   /** @type {Step[]} */
-  const steps = Array.from({ length: indexOf(now) + 1 }, (_, index) => ({
+  const steps = Array.from({ length: indexOf(now) + 2 }, (_, index) => ({
     x: first + index * seconds * 1000,
     decisions: [],
   }));
-  for (const point of points) Object.assign(steps[indexOf(point.at)] ?? {}, { point });
+  // A quiet target is read less often than once a step, so a reading stands for a minute more.
+  const lasts = 1 + Math.floor(60 / seconds);
+  for (const point of points) {
+    const index = indexOf(point.at);
+    for (const step of steps.slice(index, index + lasts)) step.point = point;
+  }
+  // The last entry only marks where the step before it ends.
+  if (steps.length > 1) steps[steps.length - 1].point = steps[steps.length - 2].point;
   for (const decision of decisions) {
     if (decision.tone !== "hold") steps[indexOf(decision.at)]?.decisions.unshift(decision);
   }
@@ -47,7 +54,12 @@ function datasetsOf(steps, isRunner) {
     colour(decisions.some(({ tone }) => tone === "alert") ? "bad" : "ink"),
   );
   return [
-    { ...series("Running", "good", ({ point }) => point?.running), fill: "origin" },
+    {
+      ...series("Running", "good", ({ point }) => point?.running),
+      fill: "origin",
+      borderWidth: 1,
+      backgroundColor: `${colour("good")}90`,
+    },
     {
       ...series("Waiting", "waiting", ({ point }) => point?.queued),
       stack: "Running",
@@ -55,14 +67,19 @@ function datasetsOf(steps, isRunner) {
       borderWidth: 0,
       backgroundColor: `${colour("waiting")}b0`,
     },
-    { ...series("Slots", "soft", ({ point }) => point?.capacity), borderDash: [4, 3] },
+    {
+      ...series("Slots", "soft", ({ point }) => point?.capacity),
+      fill: "origin",
+      borderWidth: 0,
+      backgroundColor: `${colour("soft")}24`,
+    },
     { ...series(isRunner ? "Instances" : "Size", "held", height), yAxisID: "size", borderWidth: 2 },
     {
       ...series("Decision", "ink", (step) => (step.decisions.length ? 0 : null)),
       yAxisID: "marks",
       showLine: false,
       pointStyle: "rectRot",
-      pointRadius: 4,
+      pointRadius: 3.5,
       pointHoverRadius: 6,
       borderWidth: 0,
       backgroundColor: markColours,
@@ -77,8 +94,12 @@ function scalesOf(steps, isRunner, width) {
   const max = Math.max(steps[steps.length - 1].x, min + 300_000);
   const minutes =
     [1, 2, 5, 10, 15, 30, 60, 120, 240].find(
-      (each) => (max - min) / (each * 60_000) < width / 90,
+      (each) => (max - min) / (each * 60_000) < width / 70,
     ) ?? 480;
+  const tick = minutes * 60_000;
+  const roundTimes = Array.from({ length: 30 }, (_, index) => ({
+    value: (Math.ceil(min / tick) + index) * tick,
+  })).filter(({ value }) => value <= max);
   const grid = { color: colour("line"), drawBorder: false, drawTicks: false };
   const ticks = { color: colour("soft"), padding: 8, precision: 0, maxTicksLimit: 5 };
   const lane = { type: "linear", position: "left", stack: "lanes", grid, ticks, offset: true };
@@ -94,12 +115,12 @@ function scalesOf(steps, isRunner, width) {
       min,
       max,
       grid: { ...grid, display: false },
+      /** @param {import("chart.js").Scale} scale */
+      afterBuildTicks: (scale) => (scale.ticks = roundTimes),
       ticks: {
         ...ticks,
         maxTicksLimit: 20,
         maxRotation: 0,
-        includeBounds: false,
-        stepSize: minutes * 60_000,
         callback: clock,
       },
     },
@@ -124,6 +145,7 @@ function scalesOf(steps, isRunner, width) {
       stacked: true,
       beginAtZero: true,
       suggestedMax: 4,
+      grace: "5%",
     },
   };
 }
@@ -134,7 +156,7 @@ function tooltipOf(steps, width) {
   const line = new RegExp(`.{1,${Math.min(60, Math.floor(width / 9))}}(?=\\s|$)|\\S+`, "g");
   return {
     padding: 10,
-    boxPadding: 4,
+    displayColors: false,
     footerFont: { weight: "normal" },
     /** @param {Item} item */
     filter: ({ dataset }) => dataset.label !== "Decision",

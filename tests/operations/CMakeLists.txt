@@ -1,0 +1,2 @@
+add_folder_tests(operations_tests LINKS rig)
+add_dependencies(operations_tests breakeven)
