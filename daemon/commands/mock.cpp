@@ -211,7 +211,7 @@ std::unique_ptr<mock::Cloud> serve_example(const Arguments& arguments, std::opti
             << "  . " << in_folder("mock.env") << "\n"
             << "  breakeven run --dry-run -c " << in_folder("example.toml") << "\n\n"
             << "Or, after the first of those lines, start as with a real account:\n"
-            << "  breakeven init\n";
+            << "  breakeven init -c " << in_folder("starter.toml") << "\n";
   return cloud;
 }
 
