@@ -35,3 +35,6 @@ set_target_properties(connectors PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZ
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mock/CMakeLists.txt)
   add_subdirectory(mock)
 endif()
+
+# When optimising, g++ 12 sees a mismatch in Asio's allocator for coroutine frames.
+target_compile_options(connectors PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)

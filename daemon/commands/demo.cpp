@@ -45,6 +45,7 @@ int run_demo(const Arguments& arguments) {
   };
   daemon.emplace(std::move(config), DaemonOptions{.clock = clock,
                                                   .environment = cloud.environment(),
+                                                  .log_protection = false,
                                                   .on_started = start_jobs,
                                                   .on_decision = stop_if_unread});
 

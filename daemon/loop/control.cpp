@@ -160,7 +160,9 @@ class Control::Loop {
 
   void send(Command command, Now now) {
     const bool writes = is_write(command.action);
-    if (writes) Reporter::sent(command, now.wall);
+    const bool shown =
+        options_.log_protection || !std::holds_alternative<SetProtection>(command.action);
+    if (writes && shown) Reporter::sent(command, now.wall);
     writes_in_flight_ += writes ? 1 : 0;
     auto done = [this, writes, action = command.action, began = Clock::Real::now()](Result result) {
       writes_in_flight_ -= writes ? 1 : 0;

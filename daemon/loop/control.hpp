@@ -27,6 +27,7 @@ struct ControlOptions {
   Duration journal_retention{};
   Clock clock;
   Environment environment;
+  bool log_protection = true;
   std::function<void(const Decision&)> on_decision;
   std::function<void(const Standing&)> on_standing;  // When its state or leader changes.
   std::function<void(const store::Error&)> on_store_error;

@@ -114,6 +114,7 @@ class Daemon::Parts {
             .journal_retention = config_.daemon.journal_retention,
             .clock = options_.clock,
             .environment = options_.environment,
+            .log_protection = options_.log_protection,
             .on_decision = [this](const Decision& decision) { on_decision(decision); },
             .on_standing = [this](const Standing& standing) { on_standing(standing); },
             .on_store_error = [this](const store::Error& error) { on_store_error(error); },

@@ -17,6 +17,7 @@ struct DaemonOptions {
   std::function<Config()> reload;
   // Whether it is this host's daemon, which tells systemd and local clients about itself.
   bool announce = false;
+  bool log_protection = true;  // Its renewals would drown the demo.
   // Runs once on the control thread, when the store has first answered or failed.
   std::function<void(const Standing&)> on_started;
   std::function<void(const Decision&)> on_decision;
