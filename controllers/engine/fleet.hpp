@@ -43,7 +43,7 @@ class Fleet {
   void touch(Slot& slot);
   bool step_slot(Turn& turn, Slot& slot);
 
-  Account account_;
+  warehouse::Account account_;
   std::map<std::string, Slot, std::less<>> slots_;
   std::vector<Target*> targets_;
   std::vector<Slot*> warehouse_slots_;

@@ -9,10 +9,12 @@ namespace {
 struct StoredOverride {
   Override override;
   bool dry_run = false;
+  WallTime set;
 
   static void fields(auto& self, auto& field) {
     field("override", self.override);
     field("dry_run", self.dry_run);
+    field("set", self.set);
   }
 };
 
@@ -66,6 +68,7 @@ void Target::load(Turn& turn, std::span<const Record> records) {
       const auto stored = from_fields<StoredOverride>(*record.fields);
       override_ = stored.override;
       override_is_dry_ = stored.dry_run;
+      override_set_ = stored.set;
     } else if (record.kind == "lease") {
       // Its holder could not renew while no one led, so it gets one TTL of grace.
       Lease& lease = leases_.emplace_back(from_fields<Lease>(*record.fields));
@@ -77,6 +80,7 @@ void Target::load(Turn& turn, std::span<const Record> records) {
       load_record(turn, record);
     }
   }
+  leases_.sort([](const Lease& a, const Lease& b) { return a.taken < b.taken; });
 }
 
 void Target::on_result(Turn& turn, const Errand& errand, Answer& answer) {
@@ -96,10 +100,12 @@ SteadyTime Target::step(Turn& turn) {
   return wake;
 }
 
-void Target::forget(Turn& turn) {
-  drop_leases(turn);
-  override_.reset();
-  for (const auto& [kind, key] : std::exchange(saved_, {})) turn.gate.store({kind, name_, key});
+void Target::forget(Turn& turn, WallTime before) {
+  drop_leases(turn, before);
+  if (override_set_ < before) drop_override(turn);
+  for (const auto& [kind, key] : std::set(saved_)) {
+    if (kind != "lease" && kind != "override") erase(turn, kind, key);
+  }
 }
 
 void Target::set_override(Turn& turn, Override override) {
@@ -108,9 +114,10 @@ void Target::set_override(Turn& turn, Override override) {
                {"what", describe_pin(override.pin)},
                {"duration", override.expires - turn.now.wall},
                {"note", override.reason}}});
-  save(turn, "override", "", to_fields(StoredOverride{override, dry_run_}));
+  save(turn, "override", "", to_fields(StoredOverride{override, dry_run_, turn.now.wall}));
   override_ = std::move(override);
   override_is_dry_ = dry_run_;
+  override_set_ = turn.now.wall;
   for (auto& [kind, pace] : paces_) pace.backoff.hurry();
 }
 

@@ -45,8 +45,8 @@ class Target {
   // True once a fresh reading shows resting values, with no pause or protection of ours left.
   [[nodiscard]] virtual bool at_rest() const = 0;
   [[nodiscard]] bool dry_run() const { return dry_run_; }
-  // Erases its override, its leases and every record.
-  void forget(Turn& turn);
+  // Erases every record, and its override and leases unless they came after `before`.
+  void forget(Turn& turn, WallTime before = WallTime::max());
 
   // `force` allows values outside the configured limits.
   [[nodiscard]] virtual std::optional<Refusal> check(const Pin& pin, bool force) const = 0;
@@ -61,7 +61,7 @@ class Target {
   // Answers `request` now if the lease is granted, else when it is.
   void renew(Turn& turn, Lease& lease, RequestId request, std::optional<Duration> ttl);
   void release(Turn& turn, Lease& lease, bool succeeded);
-  void drop_leases(Turn& turn);
+  void drop_leases(Turn& turn, WallTime before = WallTime::max());
   // Refuses callers who still wait for a grant.
   void abandon_callers(Gate& gate);
 
@@ -126,6 +126,7 @@ class Target {
   bool removed_ = false;
   std::optional<Override> override_;
   bool override_is_dry_ = false;
+  WallTime override_set_;
   std::list<Lease> leases_;
   std::set<std::pair<std::string, std::string>> saved_;
   Why standing_;

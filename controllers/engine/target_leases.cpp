@@ -75,8 +75,9 @@ void Target::end_lease(Turn& turn, Lease& lease, bool succeeded) {
   leases_.remove_if([&](const Lease& other) { return &other == &lease; });
 }
 
-void Target::drop_leases(Turn& turn) {
-  while (!leases_.empty()) end_lease(turn, leases_.front(), false);
+void Target::drop_leases(Turn& turn, WallTime before) {
+  while (!leases_.empty() && leases_.front().taken < before)
+    end_lease(turn, leases_.front(), false);
 }
 
 void Target::abandon_callers(Gate& gate) {

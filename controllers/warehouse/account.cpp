@@ -3,7 +3,7 @@
 #include "controllers/text.hpp"
 #include "controllers/warehouse/reasons.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 SteadyTime Account::Round::send_if_due(Turn& turn, const Action& action) {
   if (turn.now.steady >= due) {
@@ -111,4 +111,4 @@ void Account::share_tasks(Turn& turn, const std::vector<TaskRun>& tasks) {
   }
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

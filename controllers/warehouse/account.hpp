@@ -4,7 +4,7 @@
 
 #include "controllers/warehouse/warehouse.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // The reads that serve all warehouses at once: SHOW WAREHOUSES, SHOW TASKS and Matillion's jobs.
 class Account {
@@ -43,4 +43,4 @@ class Account {
   bool wants_jobs_ = false;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

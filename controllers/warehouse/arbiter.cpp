@@ -1,6 +1,6 @@
 #include "controllers/warehouse/arbiter.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 // A setting that we changed and no longer control goes back to what we found.
@@ -118,4 +118,4 @@ Wanted arbitrate(const Proposals& proposals, const Terms& terms, const SharedSet
   return wanted;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -5,7 +5,7 @@
 #include "controllers/warehouse/setting.hpp"
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // Lowest precedence first.
 enum class Source : std::uint8_t { rest, load, budget, schedule, lease, config, outside, override };
@@ -65,4 +65,4 @@ Wanted arbitrate(const Proposals& proposals, const Terms& terms, const SharedSet
 // `range` within what Snowflake allows at `size`.
 CountRange fit_clusters(CountRange range, Size size);
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -5,7 +5,7 @@
 #include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/setting.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 constexpr Duration queue_patience = 20s;
@@ -89,4 +89,4 @@ void ClusterPolicy::move_to(int minimum, Why why) {
   waited_ = wasted_ = {};
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -2,7 +2,7 @@
 
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // Keeps as many clusters running as the queue pays for: one more once the waiting has cost more
 // than a cluster, and one fewer once the last has long cost more than the waiting that it prevents.
@@ -37,4 +37,4 @@ class ClusterPolicy {
   SteadyTime surging_until_ = long_ago;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -3,7 +3,7 @@
 #include "controllers/engine/backoff.hpp"
 #include "controllers/warehouse_readings.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // When to read query history: often while little is known, then every three hours, and never so
 // often that it costs over half a percent of the warehouse's bill.
@@ -59,4 +59,4 @@ class HistoryPace {
   Backoff backoff_{1h, 24h};
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

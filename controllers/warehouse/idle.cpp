@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 constexpr std::array<Duration, 11> idle_holds{0s, 3s, 6s, 9s, 13s, 18s, 24s, 32s, 45s, 60s, 120s};
@@ -152,4 +152,4 @@ std::optional<Duration> IdlePolicy::stay_by_period(const std::vector<Span>& span
   return idle_holds[static_cast<std::size_t>(std::ranges::max_element(gains) - gains.begin())];
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

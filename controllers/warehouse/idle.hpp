@@ -4,7 +4,7 @@
 
 #include "controllers/warehouse/timeline.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // How long to stay up once idle: the hold that would have cost least over the recent past, counting
 // idle seconds, minutes paid twice and a cold cache. Where the work repeats on a period, only the
@@ -36,4 +36,4 @@ class IdlePolicy {
   std::size_t learned_at_ = 0;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -1,6 +1,6 @@
 #include "controllers/warehouse/job_book.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 std::string JobBook::key_of(const std::string& job, const std::string& variant) {
   return std::to_string(variant.size()) + ':' + variant + ':' + job;
@@ -68,4 +68,4 @@ void JobBook::mark_spill(const HistoryRow& row) {
   }
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

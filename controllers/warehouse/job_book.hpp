@@ -8,7 +8,7 @@
 #include "controllers/warehouse/job_curve.hpp"
 #include "controllers/warehouse/timeline.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // The runs of every job on one warehouse, and when leases were held.
 class JobBook {
@@ -39,4 +39,4 @@ class JobBook {
   std::vector<std::string> changed_;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 // Run time on n nodes is a level times (serial + (1 + spill * max(0, 1 - n / fit)) / n^power).
@@ -229,4 +229,4 @@ Credits JobCurve::lesson(const Prices& prices, Size size, SizeRange choices) con
   return Credits(std::max(0.0, gain));
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

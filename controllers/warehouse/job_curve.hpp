@@ -5,7 +5,7 @@
 
 #include "controllers/break_even.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // A run that succeeded.
 struct Run {
@@ -65,4 +65,4 @@ class JobCurve {
   double noise_;  // The variance of one run's logarithm.
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

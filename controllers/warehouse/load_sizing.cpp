@@ -4,7 +4,7 @@
 
 #include "controllers/warehouse/reasons.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 constexpr Duration usage_span = 2min;
@@ -168,4 +168,4 @@ void LoadSizing::move_to(Size size, Why why) {
   queue_ = {};
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

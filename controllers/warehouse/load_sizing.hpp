@@ -8,7 +8,7 @@
 #include "controllers/warehouse/surges.hpp"
 #include "controllers/warehouse/usage.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // The size for work that takes no lease. Every two minutes it prices the load just seen at each
 // size, and moves once another size would have saved several minutes' cost. A move that is soon
@@ -79,4 +79,4 @@ class LoadSizing {
   SteadyTime no_downsize_until_ = long_ago;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

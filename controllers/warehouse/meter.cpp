@@ -1,6 +1,6 @@
 #include "controllers/warehouse/meter.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 void Meter::observe(const Sight& sight, CreditsPerHour per_node) {
   const SteadyTime now = sight.at.steady;
@@ -49,4 +49,4 @@ void Meter::count_saving(SteadyTime until, CreditsPerHour per_node) {
   spared_from_ = until;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -2,7 +2,7 @@
 
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // The daemon's own account of a warehouse's bill, from polls.
 class Meter {
@@ -41,4 +41,4 @@ class Meter {
   SteadyTime spared_until_;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

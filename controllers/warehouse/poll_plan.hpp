@@ -5,7 +5,7 @@
 
 #include "controllers/time.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // What the warehouses share of their account: each says when it next needs the one SHOW.
 struct PollPlan {
@@ -21,4 +21,4 @@ struct PollPlan {
   }
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

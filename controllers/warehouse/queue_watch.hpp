@@ -2,7 +2,7 @@
 
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // Tells a queue that is running away from a burst that will drain by itself.
 class QueueWatch {
@@ -31,4 +31,4 @@ class QueueWatch {
   int first_load_ = 0;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

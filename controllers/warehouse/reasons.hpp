@@ -88,7 +88,7 @@ inline constexpr Reason idle_suspend{
     "idle for {idle} and its minute is paid; staying up costs {price} credits an hour"};
 inline constexpr Reason working{
     "working", Tone::hold,
-    "{size}: {running} running, {queued} queued; it stays up for {left} more if nothing comes"};
+    "{size}: {running} running, {queued} queued; if idle, it suspends in {left}"};
 inline constexpr Reason suspended{"suspended", Tone::hold,
                                   "suspended at {size}, and costs nothing"};
 inline constexpr Reason auto_resume_off{

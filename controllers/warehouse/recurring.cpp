@@ -4,12 +4,18 @@
 #include <map>
 #include <utility>
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 constexpr std::size_t most_episodes = 96;
 constexpr Duration longest_episode = 6h;
 constexpr std::array<Duration, 3> job_periods{1h, 24h, std::chrono::days{7}};
+
+constexpr Duration task_delay = 90s;
+
+bool began_with(const Episode& episode, const TaskRun& run) {
+  return episode.start >= run.due - 30s && episode.start <= run.due + task_delay;
+}
 
 // A job keeps its warehouse busy; a run of chance arrivals does not.
 bool is_job(Duration length, Duration busy, Duration least) {
@@ -108,7 +114,8 @@ std::vector<Episode> RecurringJobs::learn(std::span<const HistoryRow> rows, Wall
 void RecurringJobs::set_tasks(std::vector<TaskRun> tasks, WallTime now) {
   // Runs that have passed stay for a while, to name the episodes that they began.
   std::erase_if(tasks_, [&](const TaskRun& run) {
-    return run.due > now || !current_ || run.due < current_->start - lateness;
+    const bool may_name = run.due > now - task_delay || (current_ && began_with(*current_, run));
+    return run.due > now || !may_name;
   });
   tasks_.insert(tasks_.end(), tasks.begin(), tasks.end());
 }
@@ -116,9 +123,8 @@ void RecurringJobs::set_tasks(std::vector<TaskRun> tasks, WallTime now) {
 Episode RecurringJobs::keep(Episode episode) {
   auto& episodes = memory_.episodes;
   changed_ = true;
-  const auto task = std::ranges::find_if(tasks_, [&](const TaskRun& run) {
-    return episode.start >= run.due - 15s && episode.start <= run.due + 90s;
-  });
+  const auto task =
+      std::ranges::find_if(tasks_, [&](const TaskRun& run) { return began_with(episode, run); });
   const auto earlier = std::find_if(episodes.rbegin(), episodes.rend(), [&](const Episode& other) {
     const bool an_hour_ago =
         episode.start - other.start < 90min && in_step(other.start, episode.start, 1h);
@@ -162,4 +168,4 @@ std::optional<Prediction> RecurringJobs::next_after(WallTime time) const {
   return first;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -8,7 +8,7 @@
 #include "controllers/warehouse/job_curve.hpp"
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // A long stretch of work that took no lease, with quiet before and after it.
 struct Episode {
@@ -75,4 +75,4 @@ class RecurringJobs {
   std::optional<WallTime> last_look_;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -7,7 +7,7 @@
 #include "controllers/size.hpp"
 #include "controllers/time.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 constexpr bool exceeds(std::totally_ordered auto a, std::totally_ordered auto b) { return a > b; }
 constexpr bool exceeds(CountRange a, CountRange b) { return a.min > b.min || a.max > b.max; }
@@ -111,4 +111,4 @@ struct Setting {
   }
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -1,6 +1,6 @@
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 std::optional<Sight> sight_of(const WarehouseReading& reading, Now now) {
   if (reading.state == WarehouseState::unknown || !reading.size) return std::nullopt;
@@ -9,7 +9,7 @@ std::optional<Sight> sight_of(const WarehouseReading& reading, Now now) {
     sight.resumed = now.steady_at(std::min(*reading.resumed_on, now.wall));
   }
   if (!sight.up()) return sight;
-  sight.clusters = std::max(1, reading.started_clusters.value_or(1));
+  sight.clusters = std::clamp(reading.started_clusters.value_or(1), 1, cluster_cap(Size::xsmall));
   sight.quiescing = reading.quiescing;
   // In other states, `running` also counts statements that merely name the warehouse.
   if (reading.state == WarehouseState::started || reading.state == WarehouseState::resizing) {
@@ -21,4 +21,4 @@ std::optional<Sight> sight_of(const WarehouseReading& reading, Now now) {
   return sight;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

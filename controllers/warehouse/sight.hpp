@@ -6,7 +6,7 @@
 #include "controllers/command.hpp"
 #include "controllers/decision.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // Statements that one cluster runs at once, by Snowflake's default.
 inline constexpr int cluster_slots = 8;
@@ -43,4 +43,4 @@ struct Terms {
   [[nodiscard]] CreditsPerHour rate(Size size) const { return prices.per_node * nodes_of(size); }
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

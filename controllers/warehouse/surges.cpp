@@ -1,6 +1,6 @@
 #include "controllers/warehouse/surges.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 constexpr Duration surge_lead = 45s;
@@ -38,4 +38,4 @@ std::optional<Surge> Surges::take_due(WallTime now) {
   return largest;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -6,7 +6,7 @@
 #include "controllers/size.hpp"
 #include "controllers/time.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // A time of day at which the load has needed a larger size.
 struct Surge {
@@ -35,4 +35,4 @@ struct Surges {
   static void fields(auto& self, auto& field) { field("list", self.list); }
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -1,6 +1,6 @@
 #include "controllers/warehouse/timeline.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 void Timeline::observe(const Sight& sight) {
   const WallTime now = sight.at.wall;
@@ -47,4 +47,4 @@ void Timeline::add(Span span) {
   ++revision_;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -4,7 +4,7 @@
 
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 struct Span {
   WallTime start;
@@ -33,4 +33,4 @@ class Timeline {
   std::optional<Sight> last_;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -2,7 +2,7 @@
 
 #include "controllers/warehouse/reasons.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 // A trial must repay itself within this many later runs.
@@ -176,4 +176,4 @@ LeasePlan plan_lease(const LeaseQuestion& question) {
   return plan_by_estimate(question);
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

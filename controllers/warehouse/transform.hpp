@@ -4,7 +4,7 @@
 #include "controllers/warehouse/job_curve.hpp"
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 struct LeaseQuestion {
   const LeaseTerms& job;
@@ -25,4 +25,4 @@ struct LeasePlan {
 // The size at which a job's credits plus the worth of its waiting are least.
 LeasePlan plan_lease(const LeaseQuestion& question);
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 // An estimate of the part of any statement that no size shortens.
@@ -74,4 +74,4 @@ std::optional<CreditsPerHour> Usage::cost_at(Size size, const Terms& terms) cons
   return terms.rate(size) * paid + terms.prices.hour_value * waiting;
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

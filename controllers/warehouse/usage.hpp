@@ -2,7 +2,7 @@
 
 #include "controllers/warehouse/sight.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // The load that polls saw at one size, and what it would cost at another.
 class Usage {
@@ -36,4 +36,4 @@ class Usage {
   int last_load_ = 0;
 };
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -5,7 +5,7 @@
 #include "controllers/text.hpp"
 #include "controllers/warehouse/reasons.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 // An estimate of the cloud-services cost of one SHOW.
@@ -163,7 +163,8 @@ void Warehouse::explain(Turn& turn) {
   const Sight& sight = *sight_;
   const Setting<Size>& size = ledger_.shared.size;
   const Pin& pinned = pin();
-  if (writing()) return;
+  // Until the next reading, the last one still counts a finished job as running.
+  if (writing() || (leases().empty() && seen_poll_ < first_poll_after_lease_)) return;
   if (pinned.size || pinned.min_clusters || pinned.max_clusters || pinned.rest)
     return hold(turn, why_overridden());
   if (frozen(turn)) return hold(turn, why_frozen(turn));
@@ -177,10 +178,9 @@ void Warehouse::explain(Turn& turn) {
                         {{"value", sight.size}, {"until", *size.raised_at + size.increase_stays}}});
   }
   if (const Lease* lease = largest_lease()) return stand(turn, lease->why);
-  if (lease_size_left_ > terms_.rest && now.steady < lease_ended_ + lease_linger) {
-    return stand(
-        turn, {&reason::lease_lingers,
-               {{"size", *lease_size_left_}, {"left", lease_ended_ + lease_linger - now.steady}}});
+  if (lease_size_left_ > terms_.rest && now.steady < linger_until_) {
+    return stand(turn, {&reason::lease_lingers,
+                        {{"size", *lease_size_left_}, {"left", linger_until_ - now.steady}}});
   }
   if (!sight.up() || pretended_suspension_)
     return stand(turn, {&reason::suspended, {{"size", sight.size}}});
@@ -253,4 +253,4 @@ void Warehouse::save_changes(Turn& turn) {
   }
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -12,7 +12,7 @@
 #include "controllers/warehouse/recurring.hpp"
 #include "controllers/warehouse/transform.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 // One warehouse. It feeds readings to the policies, puts their proposals to the arbiter, and sends
 // the difference. Its parts are in warehouse_*.cpp.
@@ -164,7 +164,7 @@ class Warehouse : public Target {
 
   std::optional<Size> lease_size_left_;  // The size that the last lease left behind.
   bool may_borrow_size_ = false;
-  SteadyTime lease_ended_ = long_ago;
+  SteadyTime linger_until_ = long_ago;
   std::uint64_t first_poll_after_lease_ = 0;
   QueueWatch lease_queue_;
   std::optional<Prediction> prediction_;
@@ -172,4 +172,8 @@ class Warehouse : public Target {
   std::set<std::string> active_jobs_;
 };
 
+}  // namespace breakeven::warehouse
+
+namespace breakeven {
+using warehouse::Warehouse;
 }  // namespace breakeven

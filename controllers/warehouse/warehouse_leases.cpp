@@ -3,7 +3,7 @@
 #include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 constexpr Duration prediction_lead = 30s;
@@ -36,8 +36,7 @@ LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms) const {
       terms_.prices, thrift_ >= Thrift::no_time_buying};
   if (sight_->up()) {
     question.prices.running_nodes = nodes_of(sight_->size);
-    if (may_borrow_size_ &&
-        now.steady < std::max(lease_ended_ + lease_linger, learned_.meter.paid_until()))
+    if (may_borrow_size_ && now.steady < std::max(linger_until_, learned_.meter.paid_until()))
       question.lingering = lease_size_left_;
   }
   // A size that others need is the least that this job can have.
@@ -137,7 +136,8 @@ void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {
   const Now now = turn.now;
   polls_.want(now.steady);
   if (!sight_) return;
-  lease_ended_ = now.steady;
+  // No job follows one that has vanished.
+  linger_until_ = now.steady >= lease.expires ? now.steady : now.steady + lease_linger;
   first_poll_after_lease_ = polls_.sent + 1;
   const auto present = pretended_.size ? pretended_.size : ledger_.shared.size.known;
   lease_size_left_ = present == lease.size ? present : std::nullopt;
@@ -224,4 +224,4 @@ void Warehouse::on_active_jobs(Turn& turn, const std::vector<ActiveJob>& jobs) {
   active_jobs_ = std::move(active);
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

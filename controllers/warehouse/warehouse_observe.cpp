@@ -2,7 +2,7 @@
 #include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 
 void Warehouse::on_poll_failed(const Failure& failure) { problem_ = failure.message; }
 
@@ -12,7 +12,7 @@ void Warehouse::on_reading(Turn& turn, const WarehouseReading* reading) {
   if (ledger_.created_on != reading->created_on) {
     if (ledger_.created_on) {
       note(turn, {&reason::warehouse_recreated});
-      forget(turn);
+      forget(turn, reading->created_on);
       learned_ = {};
       ledger_ = {};
       sight_.reset();
@@ -164,7 +164,10 @@ void Warehouse::read_extras(Turn& turn) {
   }
   const std::string& host = turn.settings.history_warehouse;
   const bool has_use = why_never_suspended() == nullptr || predicts();
-  if (!settings_.history || removed() || !has_use || polls_.history_reads >= 4) return;
+  // A daemon that keeps restarting must not keep reading.
+  const bool just_started = turn.now.steady < *started_ + 1min;
+  if (!settings_.history || just_started || removed() || !has_use || polls_.history_reads >= 4)
+    return;
   if (!learned_.history.due(turn.now, spent(), !host.empty()) ||
       (host.empty() && (writing() || !can_host_query(turn.now))))
     return;
@@ -214,4 +217,4 @@ void Warehouse::on_history(Turn& turn, const ReadHistory& asked, Answer& answer)
     learn_episode(episode);
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -3,7 +3,7 @@
 #include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 Refusal invalid_for_warehouse(std::string message) {
@@ -118,4 +118,4 @@ void Warehouse::describe(Now now, TargetStatus& status) const {
   status.detail = std::move(detail);
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -2,7 +2,7 @@
 #include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
 
-namespace breakeven {
+namespace breakeven::warehouse {
 namespace {
 
 // In a dry run, what was printed stands in for what is there.
@@ -86,7 +86,7 @@ bool Warehouse::size_can_wait(Now now, Size size) const {
   if (sight_->busy()) return false;
   // Nodes added to an idle warehouse would bill a minute just before it is suspended.
   const bool about_to_suspend = up && why_never_suspended() == nullptr;
-  return wait_until(lease_ended_ + lease_linger) || (size > present && about_to_suspend);
+  return wait_until(linger_until_) || (size > present && about_to_suspend);
 }
 
 void Warehouse::alter(Turn& turn, bool lease_planned) {
@@ -233,6 +233,8 @@ void Warehouse::on_altered(const WarehouseChange& change) {
   for_each_setting(change, ledger_.shared,
                    [](auto& setting, auto value) { setting.confirm(value); });
   ledger_changed_ = true;
+  // Status should show the change at once.
+  polls_.hurry();
   if (change.size) lease_size_left_.reset();
   if (change.auto_suspend) reading_->auto_suspend = *change.auto_suspend;
   if (!parameters_) return;
@@ -241,4 +243,4 @@ void Warehouse::on_altered(const WarehouseChange& change) {
   parameters_->queued_timeout = change.queued_timeout.value_or(parameters_->queued_timeout);
 }
 
-}  // namespace breakeven
+}  // namespace breakeven::warehouse

@@ -1,0 +1,1 @@
+add_folder_tests(controllers_tests LINKS controllers simulation)
