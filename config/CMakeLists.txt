@@ -1,6 +1,7 @@
+find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
 find_library(cctz_library cctz REQUIRED)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 
 add_folder_library(config LINKS controllers)
-target_link_libraries(config PRIVATE Boost::url fmt::fmt PkgConfig::toml ${cctz_library})
+target_link_libraries(config PRIVATE CURL::libcurl fmt::fmt PkgConfig::toml ${cctz_library})

@@ -1,8 +1,9 @@
 #include "config/urls.hpp"
 
 #include <arpa/inet.h>
+#include <curl/curl.h>
 
-#include <boost/url/parse.hpp>
+#include <memory>
 
 #include "controllers/text.hpp"
 
@@ -15,20 +16,29 @@ bool is_ip_address(const std::string& host) {
 }
 
 bool is_loopback(const std::string& host) {
-  return to_lower(host) == "localhost" || host == "::1" ||
+  return to_lower(host) == "localhost" || host == "::1" || host == "[::1]" ||
          (host.starts_with("127.") && is_ip_address(host));
 }
 
 std::optional<std::string> url_problem(std::string_view url, PlainHttp plain) {
-  using boost::urls::scheme;
-  const auto parsed = boost::urls::parse_uri(url);
-  const bool is_http = parsed && parsed->scheme_id() == scheme::http;
-  const bool is_https = parsed && parsed->scheme_id() == scheme::https;
-  if (!(is_http || is_https) || parsed->encoded_host().empty()) {
+  // Only the parser that will send the request can say which host it reaches.
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
+  const auto part = [&](CURLUPart which) {
+    char* text = nullptr;
+    curl_url_get(parsed.get(), which, &text, 0);
+    const std::unique_ptr<char, void (*)(void*)> owner(text, curl_free);
+    return std::string(text == nullptr ? "" : text);
+  };
+  const bool is_url = curl_url_set(parsed.get(), CURLUPART_URL, std::string(url).c_str(), 0) == 0;
+  const std::string scheme = to_lower(part(CURLUPART_SCHEME));
+  const std::string host = part(CURLUPART_HOST);
+  if (!is_url || (scheme != "http" && scheme != "https") || host.empty()) {
     return "is not a URL; write it in full, as in https://host:port/path";
   }
-  if (parsed->has_userinfo()) return "holds a user or a password; remove all before the @";
-  if (is_http && plain == PlainHttp::on_loopback && !is_loopback(parsed->host_address())) {
+  if (!part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty()) {
+    return "holds a user or a password; remove all before the @";
+  }
+  if (scheme == "http" && plain == PlainHttp::on_loopback && !is_loopback(host)) {
     return "would send a secret over plain HTTP, which is allowed only on loopback; use https://";
   }
   return std::nullopt;

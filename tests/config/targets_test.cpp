@@ -62,7 +62,7 @@ TEST_F(ConfigTest, ReadsEachKindOfRunner) {
 [runner.ecs]
 ecs = { cluster = "etl", service = "runner", region = "eu-west-1" }
 load = { source = "actuator", port = 9090 }
-queue = { source = "prometheus", url = "http://prometheus:9090/", query = "sum(waiting)" }
+queue = { source = "prometheus", url = "http://prometheus:9090/", query = "waiting" }
 cpu = { source = "cloudwatch", namespace = "AWS/ECS", metric = "CPU", dimensions = { A = "b" } }
 [runner.k8s]
 min = 0
@@ -76,22 +76,22 @@ native_app = true
 matillion_agent = "a1"
 )",
                              Secrets::skip);
-const auto& runners = config.settings.runners;
-ASSERT_EQ(runners.size(), 4U);
-EXPECT_EQ(*runners[0].address,
-          (RunnerAddress{EcsPlatform{"etl", "runner", "eu-west-1"}, InstanceSignal{.port = 9090},
-                         PrometheusSignal{"http://prometheus:9090", "sum(waiting)"},
-                         CloudWatchSignal{"", "", "AWS/ECS", "CPU", {{"A", "b"}}}}));
-EXPECT_EQ(runners[0].count, (CountRange{2, 10}));
-EXPECT_FALSE(runners[0].pause);
-EXPECT_EQ(runners[1].count, (CountRange{0, 40}));
-EXPECT_EQ(*runners[1].address,
-          (RunnerAddress{KubernetesPlatform{"etl", "runner"},
-                         InstanceSignal{InstanceSignal::Format::prometheus_text}}));
-EXPECT_EQ(runners[2].address->platform,
-          Platform(CommandPlatform{{folder.file("scale"), "--count={count}"}, {"count"}}));
-EXPECT_EQ(runners[3].address->platform, Platform(AdvicePlatform{}));
-EXPECT_TRUE(runners[3].pause);
+  const auto& runners = config.settings.runners;
+  ASSERT_EQ(runners.size(), 4U);
+  EXPECT_EQ(*runners[0].address,
+            (RunnerAddress{EcsPlatform{"etl", "runner", "eu-west-1"}, InstanceSignal{.port = 9090},
+                           PrometheusSignal{"http://prometheus:9090", "waiting"},
+                           CloudWatchSignal{"", "", "AWS/ECS", "CPU", {{"A", "b"}}}}));
+  EXPECT_EQ(runners[0].count, (CountRange{2, 10}));
+  EXPECT_FALSE(runners[0].pause);
+  EXPECT_EQ(runners[1].count, (CountRange{0, 40}));
+  EXPECT_EQ(*runners[1].address,
+            (RunnerAddress{KubernetesPlatform{"etl", "runner"},
+                           InstanceSignal{InstanceSignal::Format::prometheus_text}}));
+  EXPECT_EQ(runners[2].address->platform,
+            Platform(CommandPlatform{{folder.file("scale"), "--count={count}"}, {"count"}}));
+  EXPECT_EQ(runners[3].address->platform, Platform(AdvicePlatform{}));
+  EXPECT_TRUE(runners[3].pause);
 }
 
 TEST_F(ConfigTest, AScheduleFollowsLocalTimeAcrossAClockChange) {

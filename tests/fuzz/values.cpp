@@ -21,7 +21,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const WallTime now(1'782'900'000s);
   if (const auto due = connectors::next_task_run(text, now - 1h, now)) require(*due > now);
   require(job_name(text, text, text).size() <= longest_name);
-  require(connectors::stored_name(connectors::quote_name(text)) == text);
+  require(connectors::stored_name(quote_name(text)) == text);
   require(static_cast<bool>(connectors::parse_reply("", to_json(boost::json::string(text)))));
   return 0;
 }
