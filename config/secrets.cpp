@@ -34,7 +34,8 @@ std::optional<std::string> contents_of(Table& table, const std::string& key,
   const std::string fix =
       key.ends_with("file")
           ? "check the path and its permissions; relative paths start from " + directory
-          : "put it in " + directory + "/credentials/, which only root reads, and restart";
+          : "put it in " + directory +
+                "/credentials/, which only root reads, then use sudo or restart the service";
   table.problem(key, fmt::format("cannot be read ({}); {}", text.error().message, fix));
   return std::nullopt;
 }

@@ -142,8 +142,13 @@ int run_init(const Arguments& arguments) {
   if (runners.empty()) {
     std::cout << "\nTo add a runner, with its IAM policy: init --force --ecs CLUSTER/SERVICE\n";
   }
-  std::cout << fmt::format("\nNext:\n  breakeven check -c {0} --connect\n  breakeven run -c {0}\n",
-                           file.string());
+  if (file == Arguments({}).config_file()) {
+    std::cout
+        << "\nNext:\n  sudo breakeven check --connect\n  sudo systemctl enable --now breakeven\n";
+  } else {
+    std::cout << fmt::format(
+        "\nNext:\n  breakeven check -c {0} --connect\n  breakeven run -c {0}\n", file.string());
+  }
   return exit_ok;
 }
 

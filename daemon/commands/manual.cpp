@@ -26,7 +26,7 @@ std::string roff(std::string_view text) {
         escaped += "\\(ga";
         break;
       case '\n':
-        escaped += "\n\\&";
+        escaped += "\n.br\n\\&";
         break;
       default:
         escaped += c;

@@ -82,6 +82,15 @@ std::string receipt_text(const Arguments& arguments, client::Node receipt) {
   return text;
 }
 
+boost::json::value send_override(const client::Endpoint& endpoint, const client::Call& change) {
+  try {
+    return client::call(endpoint, change);
+  } catch (const CommandError& error) {
+    const std::string message = error.what();
+    throw CommandError(message.ends_with("with force.") ? message + " Add --force." : message);
+  }
+}
+
 int change_override(const Arguments& arguments) {
   check_override_usage(arguments);
   const auto target = arguments.text("TARGET");
@@ -91,7 +100,7 @@ int change_override(const Arguments& arguments) {
       .path = target ? client::target_path(*target) + "/override" : "/v1/freeze",
       .body = clear ? "" : to_json(override_body(arguments))};
   const client::Endpoint endpoint = client::find_endpoint(arguments);
-  const auto receipt = client::call(endpoint, change);
+  const auto receipt = send_override(endpoint, change);
   if (arguments.has("--json")) {
     std::cout << to_pretty_json(clear ? boost::json::object{{"cleared", true}} : receipt) << '\n';
     return exit_ok;

@@ -110,7 +110,7 @@ TEST_F(Commands, SayWhatToDoAboutEachMistake) {
            {{"override", "ETL", "--size", "huge", "--reason", "x"}, 2, "XS to 6XL"},
            {{"override", "ETL", "--size", "L", "--size", "M", "--reason", "x"}, 2, "only once"},
            {{"override", "--all", "--size", "L", "--reason", "x"}, 2, "Name one target"},
-           {{"override", "ETL", "--size", "6XL", "--reason", "x"}, 1, "force"},
+           {{"override", "ETL", "--size", "6XL", "--reason", "x"}, 1, "Add --force"},
            {{"exec", "--target", "ETL", "--job", "j"}, 2, "COMMAND is required"},
            {{"exec", "--target", "ETL", "--job", "j", "dbt", "--", "run"}, 2, "not expected"},
            {{"status", "--url", closed}, 1, "systemctl status"},
