@@ -109,6 +109,7 @@ std::string rebuilt_table(const std::vector<std::string_view>& tokens,
 }  // namespace
 
 Kind kind_of(std::string_view query_type, std::string_view sql) {
+  if (query_type.empty() && sql.empty()) return Kind::unknown;
   std::string verb = to_upper(query_type.substr(0, query_type.find('_')));
   while ((verb.empty() || verb == "UNKNOWN") && !sql.empty()) {
     const SqlToken token = take_token(sql);

@@ -43,9 +43,12 @@ std::string describe_wait(Duration span) {
 }
 
 std::string describe_rows(const QueryHistory& history) {
-  std::string text = fmt::format("{} from {} to {} ({}).", counted(history.rows_used, "statement"),
-                                 format_time(history.from), format_time(history.to),
-                                 describe_duration(history.to - history.from));
+  const auto minute_of = [](WallTime time) {
+    return format_time(time).substr(0, 16).replace(10, 1, " ");
+  };
+  std::string text = fmt::format(
+      "{} from {} to {} UTC ({}).", counted(history.rows_used, "statement"),
+      minute_of(history.from), minute_of(history.to), describe_duration(history.to - history.from));
   std::vector<std::string> left_out;
   for (const auto& [reason, count] : history.rows_left_out) {
     left_out.push_back(fmt::format("{} that {}", counted(count, "row"), reason));

@@ -12,22 +12,6 @@ namespace breakeven {
 namespace config {
 namespace {
 
-// Two names that differ only in case could match one warehouse, or mislead someone on call.
-class Names {
- public:
-  void claim(Table& table, std::string_view kind) {
-    const auto [first, is_new] = owners_.try_emplace(to_upper(table.name()), kind, table.name());
-    if (is_new) return;
-    const auto& [other_kind, other_name] = first->second;
-    const char* const why = kind == other_kind ? "differs only in case from" : "has the name of";
-    table.problem(
-        "", fmt::format("{} {}.{}; rename or remove one of them", why, other_kind, other_name));
-  }
-
- private:
-  std::map<std::string, std::pair<std::string_view, std::string>> owners_;
-};
-
 void read_accounts(Table& root, Config& config) {
   root.table("snowflake", [&](Table& table) {
     config.accounts.snowflake = read_snowflake(table);
@@ -44,9 +28,9 @@ void read_targets(Table& root, Config& config) {
   const auto lacks = [&](std::string_view account) {
     return root.source().secrets == Secrets::read && !root.has(account);
   };
-  Names names;
+  std::map<std::string, std::string> warehouse_names;  // By their upper-case form.
   root.named_tables("warehouse", [&](Table& table) {
-    names.claim(table, "warehouse");
+    warehouse_names[to_upper(table.name())] = table.name();
     settings.warehouses.push_back(read_warehouse(table));
     if (settings.warehouses.size() == 1 && lacks("snowflake")) {
       table.problem("", "needs an account; add a [snowflake] table");
@@ -56,7 +40,10 @@ void read_targets(Table& root, Config& config) {
     }
   });
   root.named_tables("runner", [&](Table& table) {
-    names.claim(table, "runner");
+    if (const auto taken = warehouse_names.find(to_upper(table.name()));
+        taken != warehouse_names.end()) {
+      table.problem("", fmt::format("has the name of warehouse.{}; rename it", taken->second));
+    }
     settings.runners.push_back(read_runner(table));
     if (table.has("matillion_agent") && lacks("matillion")) {
       table.problem("matillion_agent", "needs an account; add a [matillion] table");
@@ -88,18 +75,24 @@ std::string syntax_problem(std::string_view text, const toml::parse_error& error
     text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   }
   const std::string_view line = text.substr(0, text.find('\n'));
+  const std::string_view reason = error.description();
+  if (reason.find("utf-8") != std::string_view::npos) return "is not UTF-8 text; save it as UTF-8";
+  if (trim(line).find('\r') != std::string_view::npos) {
+    return "lines end in CR alone; save it with LF or CRLF";
+  }
+  if (line.find("\u00a0") != std::string_view::npos) {
+    return "holds a no-break space, as text copied from a page may; type the line again";
+  }
   const std::size_t equals = line.find('=');
-  const std::string key(trim(line.substr(0, equals)).substr(0, 80));
-  std::string_view reason = error.description();
   if (equals == std::string_view::npos) {
     return fmt::format("not valid TOML ({}); write [table] or key = value", reason);
   }
-  if (reason.find("redefine") != std::string_view::npos) {
-    return key + ": is given twice; remove one";
-  }
-  if (reason.find("utf-8") != std::string_view::npos) return "is not UTF-8 text; save it as UTF-8";
-  return key +
-         R"(: is not valid TOML; text, sizes, times and durations need straight quotes, as in "5m")";
+  const std::string_view key = trim(line.substr(0, equals));
+  return fmt::format(
+      "{}: {}", is_bare_key(key) ? key : "this line",
+      reason.find("redefine") != std::string_view::npos
+          ? "is given twice; remove one"
+          : R"(is not valid TOML; text, sizes, times and durations need straight quotes, as in "5m")");
 }
 
 }  // namespace

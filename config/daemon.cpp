@@ -8,11 +8,12 @@
 #include "config/secrets.hpp"
 #include "config/sections.hpp"
 #include "config/urls.hpp"
+#include "controllers/loopback.hpp"
 #include "controllers/text.hpp"
 
 namespace breakeven {
 
-bool DaemonConfig::listens_on_loopback() const { return config::is_loopback(listen_host); }
+bool DaemonConfig::listens_on_loopback() const { return is_loopback(listen_host); }
 
 std::filesystem::path default_state_directory() {
   using config::environment;

@@ -108,6 +108,9 @@ void assign(Field& field, std::optional<Value> value) {
   if (value) field = std::move(*value);
 }
 
+// Whether TOML lets it be written with no quotes.
+bool is_bare_key(std::string_view key);
+
 // The candidate that takes the fewest edits to reach, in any case. There must be one.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "controllers/loopback.hpp"
 #include "controllers/text.hpp"
 
 namespace breakeven::config {
@@ -13,11 +14,6 @@ bool is_ip_address(const std::string& host) {
   in6_addr address{};
   return inet_pton(AF_INET, host.c_str(), &address) == 1 ||
          inet_pton(AF_INET6, host.c_str(), &address) == 1;
-}
-
-bool is_loopback(const std::string& host) {
-  return to_lower(host) == "localhost" || host == "::1" || host == "[::1]" ||
-         (host.starts_with("127.") && is_ip_address(host));
 }
 
 std::optional<std::string> url_problem(std::string_view url, PlainHttp plain) {
@@ -38,7 +34,8 @@ std::optional<std::string> url_problem(std::string_view url, PlainHttp plain) {
   if (!part(CURLUPART_USER).empty() || !part(CURLUPART_PASSWORD).empty()) {
     return "holds a user or a password; remove all before the @";
   }
-  if (scheme == "http" && plain == PlainHttp::on_loopback && !is_loopback(host)) {
+  const bool is_local = is_loopback(host) || host == "[::1]";
+  if (scheme == "http" && plain == PlainHttp::on_loopback && !is_local) {
     return "would send a secret over plain HTTP, which is allowed only on loopback; use https://";
   }
   return std::nullopt;

@@ -13,7 +13,6 @@ namespace breakeven::config {
 enum class PlainHttp : std::uint8_t { anywhere, on_loopback };
 
 bool is_ip_address(const std::string& host);
-bool is_loopback(const std::string& host);
 
 // What is wrong with a URL and how to fix it, without repeating it.
 std::optional<std::string> url_problem(std::string_view url, PlainHttp plain);

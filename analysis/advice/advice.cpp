@@ -115,6 +115,7 @@ std::string describe_stake(const Finding& finding) {
                                "at stake in one incident"};
   std::string text = fmt::format("{} credits {}", figure(finding.at_stake),
                                  phrases.at(static_cast<std::size_t>(finding.stake)));
+  if (finding.daily_saving == finding.at_stake) return text + ", which the fix saves";
   if (const auto& saving = finding.daily_saving) {
     text += fmt::format("; the fix {} about {} a day", *saving < Credits{} ? "costs" : "saves",
                         figure(std::abs(saving->value())));

@@ -12,6 +12,8 @@ namespace breakeven::analysis {
 struct Cadence {
   Group runs;
   Duration period{};
+
+  [[nodiscard]] bool reads() const { return runs.queries.front()->kind == Kind::read; }
 };
 
 // Writes first, then the longest period first.

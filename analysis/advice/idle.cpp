@@ -35,7 +35,7 @@ Duration suitable_auto_suspend(const Subject& subject) {
 }
 
 std::string describe_auto_suspend(Duration span) {
-  return span == 0s ? "AUTO_SUSPEND is off" : fmt::format("AUTO_SUSPEND is {} s", span / 1s);
+  return span == 0s ? "AUTO_SUSPEND is off" : fmt::format("AUTO_SUSPEND is {}", span / 1s);
 }
 
 std::string describe_idle(const Subject& subject) {
@@ -45,11 +45,18 @@ std::string describe_idle(const Subject& subject) {
                      percent(subject.as_configured.totals.idle_credits / subject.bill()));
 }
 
-// The bill with the cadence on an X-Small of its own, and the rest suspending after a minute.
+// The bill with the tasks on the smallest warehouse that keeps up with them, and the rest
+// suspending after a minute. Reads move only if there is no task.
 void move_cadence(const Subject& subject, const std::vector<Cadence>& cadences, Finding& finding) {
   std::vector<std::uint64_t> moved;
-  moved.reserve(cadences.size());
-  for (const Cadence& cadence : cadences) moved.push_back(cadence.runs.key);
+  for (const Cadence& cadence : cadences) {
+    if (cadence.reads() == cadences.front().reads()) moved.push_back(cadence.runs.key);
+  }
+  if (const auto reads = std::ssize(cadences) - std::ssize(moved); reads > 0) {
+    finding.evidence.push_back(
+        fmt::format("It is also kept up by {} on a timer, which must move or hit the result cache.",
+                    counted(reads, "SELECT")));
+  }
   std::ranges::sort(moved);
   const auto moves = [&](const Query& query) {
     return std::ranges::binary_search(moved, subject.identity(query));
@@ -61,11 +68,18 @@ void move_cadence(const Subject& subject, const std::vector<Cadence>& cadences, 
                        .auto_suspend = 1min,
                        .rates = subject.spec().rates},
               .includes = moves};
-  const Credits after =
-      subject.workload.run(rest).totals.credits + subject.workload.run(tasks).totals.credits;
+  TrialResult apart = subject.workload.run(tasks);
+  while (apart.totals.latency.percentile(0.95) > cadences.front().period / 2 &&
+         tasks.spec.size < subject.spec().size) {
+    tasks.spec.size = size_at(index_of(tasks.spec.size) + 1);
+    apart = subject.workload.run(tasks);
+  }
+  const Credits after = subject.workload.run(rest).totals.credits + apart.totals.credits;
   finding.daily_saving = subject.daily(subject.bill() - after);
-  finding.fix =
-      "Run what recurs on an X-Small of its own, or less often, and let this one suspend.";
+  finding.fix = fmt::format(
+      "Run what recurs less often, or on its own {}, where a statement takes about {}. Then let "
+      "this one suspend.",
+      name_of(tasks.spec.size), describe_wait(apart.totals.latency.mean()));
   finding.snippets = {
       {"sql", fmt::format("{}\nALTER TASK <task> SET WAREHOUSE = {};\n{}",
                           create_warehouse_sql(tasks.spec), quote_name(tasks.spec.name),
@@ -85,8 +99,8 @@ bool check_never_suspends(const Subject& subject, Findings& findings) {
   const Duration span = subject.history.to - subject.history.from;
   if (span < 12h || totals.uptime < span * 95 / 100) return false;
   const std::vector<Cadence> cadences = cadences_of(subject);
-  const bool sparse_task = !cadences.empty() && cadences.front().period > 90s &&
-                           cadences.front().runs.queries.front()->kind != Kind::read;
+  const bool sparse_task =
+      !cadences.empty() && cadences.front().period > 90s && !cadences.front().reads();
   if (!sparse_task && totals.idle_credits < subject.bill() * 0.25) return false;
 
   Finding finding = subject.finding("never_suspends", "It never suspends");
@@ -126,7 +140,7 @@ std::vector<Cadence> cadences_of(const Subject& subject) {
       cadences.push_back({std::move(runs), *period});
   }
   std::ranges::stable_sort(cadences, std::greater{}, [](const Cadence& cadence) {
-    return std::pair(cadence.runs.queries.front()->kind != Kind::read, cadence.period);
+    return std::pair(!cadence.reads(), cadence.period);
   });
   return cadences;
 }

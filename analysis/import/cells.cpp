@@ -166,6 +166,9 @@ class TimestampReader::Cursor {
 };
 
 WallTime TimestampReader::read(std::string_view column, std::string_view cell) {
+  if (cell.empty()) {
+    refuse_cell(column, cell, "so the row is no statement; remove it, or pass --skip-bad-rows");
+  }
   Cursor text(cell);
   const bool has_clock = cell.find(':') != std::string_view::npos;
   if (const auto time = has_clock ? std::nullopt : text.epoch()) {

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <tuple>
 
 #include "analysis/import/history_row.hpp"
+#include "analysis/parallel.hpp"
 #include "controllers/job_name.hpp"
 #include "controllers/request.hpp"
 #include "controllers/text.hpp"
@@ -22,6 +24,19 @@ struct DatesWereDayFirst {};
 auto identity_of(const Query& query) {
   return std::tie(query.arrival, query.id, query.execution, query.queued, query.size, query.cluster,
                   query.kind);
+}
+
+// Returns how many rows were there twice, as when exports overlap.
+std::int64_t sort_unique(Queries& queries) {
+  std::ranges::sort(queries, [](const Query& a, const Query& b) {
+    return a.arrival != b.arrival ? a.arrival < b.arrival : identity_of(a) < identity_of(b);
+  });
+  const auto repeats = std::ranges::unique(queries, [](const Query& a, const Query& b) {
+    return a.id != 0 && identity_of(a) == identity_of(b);
+  });
+  const std::int64_t count = std::ssize(repeats);
+  queries.erase(repeats.begin(), repeats.end());
+  return count;
 }
 
 class HistoryBuilder {
@@ -51,11 +66,7 @@ class HistoryBuilder {
       throw InputError(
           "some times have an offset and some do not; name their zone with --timezone");
     }
-    for (auto& [name, queries] : warehouses_) {
-      put_in_order(queries);
-      history_.rows_used += std::ssize(queries);
-      history_.warehouses.push_back({name, std::move(queries)});
-    }
+    put_in_order();
     history_.rows = history_.rows_used;
     for (const auto& [reason, count] : history_.rows_left_out) history_.rows += count;
     measure_span();
@@ -173,14 +184,17 @@ class HistoryBuilder {
     return known->second;
   }
 
-  void put_in_order(Queries& queries) {
-    std::ranges::sort(
-        queries, [](const Query& a, const Query& b) { return identity_of(a) < identity_of(b); });
-    const auto repeats = std::ranges::unique(queries, [](const Query& a, const Query& b) {
-      return a.id != 0 && identity_of(a) == identity_of(b);
-    });
-    if (!repeats.empty()) leave_out("repeated another row", std::ssize(repeats));
-    queries.erase(repeats.begin(), repeats.end());
+  void put_in_order() {
+    // A vector that grew would copy each deque.
+    history_.warehouses.reserve(warehouses_.size());
+    for (auto& [name, queries] : warehouses_)
+      history_.warehouses.push_back({name, std::move(queries)});
+    std::atomic<std::int64_t> repeats = 0;
+    in_parallel(warehouses_.size(),
+                [&](std::size_t at) { repeats += sort_unique(history_.warehouses[at].queries); });
+    if (repeats > 0) leave_out("repeated another row", repeats);
+    for (const WarehouseHistory& warehouse : history_.warehouses)
+      history_.rows_used += std::ssize(warehouse.queries);
   }
 
   void measure_span() {

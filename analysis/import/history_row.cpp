@@ -30,12 +30,13 @@ void ExportRow::refuse(Column column, std::string_view why) const {
 }
 
 double ExportRow::count(Column column) const {
-  return std::clamp(read_count(name_of(column), (*this)[column]).value_or(0), 0.0, 1e30);
+  const std::string_view cell = (*this)[column];
+  return cell.empty() ? 0 : std::clamp(*read_count(name_of(column), cell), 0.0, 1e30);
 }
 
 std::optional<Duration> ExportRow::span(Column column) const {
+  if ((*this)[column].empty()) return std::nullopt;
   const auto value = read_count(name_of(column), (*this)[column]);
-  if (!value) return std::nullopt;
   if (*value < 0 || *value > static_cast<double>(longest_statement.count())) {
     refuse(column, "which is not from 0 to 15 days in milliseconds; export it again");
   }

@@ -122,10 +122,12 @@ Today today_of(const QueryHistory& history, const WarehouseHistory& warehouse,
 }
 
 WarehouseSettings listed_settings(const Settings& settings, const std::string& stored_name) {
+  WarehouseSettings found;
   for (const WarehouseSettings& listed : settings.warehouses) {
-    if (listed.name == stored_name || to_upper(listed.name) == stored_name) return listed;
+    if (listed.name == stored_name) return listed;
+    if (to_upper(listed.name) == stored_name) found = listed;
   }
-  return {};
+  return found;
 }
 
 std::string describe(const sim::WarehouseSpec& spec) {

@@ -96,7 +96,7 @@ std::string chart_html(const WarehouseReplay& warehouse, const Measure& measure,
 std::string size_label(double height) {
   constexpr std::array short_names{"off", "XS",  "S",   "M",   "L",  "XL",
                                    "2XL", "3XL", "4XL", "5XL", "6XL"};
-  return short_names.at(static_cast<std::size_t>(height));
+  return height != std::floor(height) ? "" : short_names.at(static_cast<std::size_t>(height));
 }
 
 }  // namespace

@@ -51,8 +51,8 @@ std::string table_html(const TextTable& table) {
 }
 
 std::string tile_html(std::string_view name, const std::string& value, const std::string& detail) {
-  return "<div>" + element("dt", name) + element("dd", value, "value") + element("dd", detail) +
-         "</div>";
+  return "<div>" + element("dt", name) + element("dd", value, "value") +
+         element("dd", "against " + detail) + "</div>";
 }
 
 std::string tiles_html(const Replay& replay) {
@@ -92,8 +92,8 @@ std::string warehouse_html(const QueryHistory& history, const Replay& replay,
          R"(<span class="after">With breakeven</span>)" +
          element("span", format_duration(replay.timeline_step) + " steps, UTC") + "</p>" +
          timelines_html(one, {history.from, history.to}, replay.timeline_step) + "</div><div>" +
-         table_html(comparison_table(one)) + list_html(one.notes, "soft") +
-         "</div></div></details>\n";
+         table_html(comparison_table(one)) + element("p", comparison_key, "soft") +
+         list_html(one.notes, "soft") + "</div></div></details>\n";
 }
 
 std::string replay_html(const QueryHistory& history, const Replay& replay) {
@@ -159,8 +159,8 @@ std::string report_html(const QueryHistory& history, const Replay* replay, const
     });
   }
   notes.emplace_back(
-      "Credits and waits, but for those marked Recorded, come from a model of the warehouse. They "
-      "cover compute only, so check Today against your bill.");
+      "Credits come from a model of each warehouse and cover compute only, so check them against "
+      "your bill.");
   const std::string page = fmt::format(
       R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

@@ -77,7 +77,8 @@ std::string describe_size_saving(const Replay& replay) {
   const Savings& savings = replay.savings;
   return fmt::format(
       "History shows a statement at one size only. Size saves {} credits if each size is {} times "
-      "as fast as the one below, and {} to {} for speed-ups from {} to {}.",
+      "as fast as the one below, and {} to {} for speed-ups from {} to {}. A statement that used "
+      "only some nodes is taken to need no more.",
       figure(savings.size), replay.speedup, figure(savings.size_range.min),
       figure(savings.size_range.max), speedup_range.min, speedup_range.max);
 }

@@ -1,11 +1,8 @@
 #include "connectors/http/url.hpp"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 
 #include <memory>
-
-#include "controllers/text.hpp"
 
 namespace breakeven::http {
 namespace {
@@ -30,12 +27,6 @@ std::string host_of(const std::string& url) {
   }
   const std::string host = adopt_curl_text(text);
   return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
-}
-
-bool is_loopback(const std::string& host) {
-  in_addr address{};
-  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return ntohl(address.s_addr) >> 24 == 127;
-  return host == "::1" || to_lower(host) == "localhost";
 }
 
 std::string authority(std::string_view host, std::string_view port) {

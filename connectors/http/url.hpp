@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "controllers/loopback.hpp"
+
 namespace breakeven::http {
 
 // For one segment of a path, or one value of a query or a form.
@@ -10,7 +12,7 @@ std::string percent_encode(std::string_view text);
 
 // With no port and no brackets; empty if `url` is not one.
 std::string host_of(const std::string& url);
-bool is_loopback(const std::string& host);
+using breakeven::is_loopback;
 
 // "host:port", with brackets round an IPv6 address.
 std::string authority(std::string_view host, std::string_view port);

@@ -36,6 +36,7 @@ std::string replay_text(const analysis::QueryHistory& history, const analysis::R
       if (std::ranges::count(notes, note) == 0) out.paragraph(note, 0, terminal::Colour::yellow);
     }
   }
+  out.paragraph(analysis::comparison_key, 0, terminal::Colour::dim);
   if (!notes.empty()) notes.front().insert(0, "For each warehouse: ");
   notes.insert(notes.end(), replay.notes.begin(), replay.notes.end());
   out.notes(notes);

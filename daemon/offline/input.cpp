@@ -146,6 +146,9 @@ std::optional<OfflineInput> read_offline_input(const Arguments& arguments, bool 
   analysis::Account& account = input.account;
   if (const auto path = arguments.text("--warehouses")) {
     with_input_file(*path, [&](auto& in) { read_csv(in, warehouses_reader(account)); });
+    if (account.warehouses.empty()) {
+      throw UsageError(*path + ": it lists no warehouse; export it with a role that can see them");
+    }
   }
   if (const auto path = arguments.text("--monitors")) {
     with_input_file(*path, [&](auto& in) { read_csv(in, monitors_reader(account)); });

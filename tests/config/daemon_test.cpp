@@ -93,7 +93,7 @@ TEST_F(ConfigTest, NoErrorRepeatsASecret) {
            "[daemon]\nstore = 'postgresql://me:hunter2?x@db/b'",
            "[daemon]\nstore = 'postgresql://db/b?password=hunter2'",
            "[daemon]\nstore = 'host=db password=hunter2'", "[daemon]\nstore_password = 'hunter2'",
-           "[daemon]\nstore_password = 1hunter2",
+           "[daemon]\nstore_password = 1hunter2", "postgresql://me:hunter2@db/b?sslmode=require",
            "[webhook.w]\nurl = 'https://hooks.example.com/hunter2'",
            "[webhook.w]\nurl_file = 'plain.url'",
            "[webhook.w]\nurl_file = 'https://hooks.example.com/hunter2'",

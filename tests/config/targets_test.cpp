@@ -57,6 +57,10 @@ TEST_F(ConfigTest, OneEndOfASizeRangeDefaultsToTheRestingSize) {
   EXPECT_FALSE(config.settings.warehouses[1].sizes);
 }
 
+TEST_F(ConfigTest, WarehousesThatDifferOnlyInCaseAreTwoAsInSnowflake) {
+  EXPECT_EQ(good("[warehouse.etl]\n[warehouse.ETL]", Secrets::skip).settings.warehouses.size(), 2U);
+}
+
 TEST_F(ConfigTest, ReadsEachKindOfRunner) {
   const Config config = good(R"(
 [runner.ecs]
@@ -167,7 +171,8 @@ TEST_F(ConfigTest, EachMistakeGetsOneErrorWithItsLineKeyAndFix) {
       {"[warehouse.A]\nauto_suspend = 60", "2: warehouse.A.auto_suspend: must be a duration"},
       {"[warehouse.A]\nhour_value = nan", "2: warehouse.A.hour_value: must be a number"},
       {"[warehouse.A]\nidle = 'yes'", "2: warehouse.A.idle: must be true or false"},
-      {"[warehouse.a]\n[warehouse.A]", "2: warehouse.A: differs only in case from warehouse.a"},
+      {"[daemon]\rdry_run = true\r", "1: lines end in CR alone"},
+      {"[daemon]\ndry_run\u00a0= true", "2: holds a no-break space"},
       {"[warehouse.R]\n" + runner, "2: runner.r: has the name of warehouse.R"},
       {clusters + window + "min_clusters = 3", "6: warehouse.A.schedule.min_clusters: is outside"},
       {clusters + window + "size = 'L'", "6: warehouse.A.schedule.size: needs a size range"},

@@ -87,6 +87,15 @@ TEST(Advice, ATaskThatOutpacesAutoSuspend) {
   EXPECT_THAT(codes_in(advice_on(rows)), IsEmpty());
 }
 
+TEST(Advice, NoSavingIsClaimedFromMovingDashboardsAlongWithATask) {
+  Export rows;
+  rows.every(5min, 24h, {.text = "MERGE INTO t"}).every(30s, 24h, {});
+  const Finding finding =
+      finding_in(advice_on(rows, {.given = {.auto_suspend = 10min}}), "never_suspends");
+  EXPECT_LE(finding.daily_saving, Credits{});
+  EXPECT_THAT(finding.evidence, testing::Contains(HasSubstr("1 SELECT")));
+}
+
 TEST(Advice, ALongAutoSuspend) {
   Export rows;
   rows.every(2h, 48h, {.runtime = 2min, .text = "MERGE INTO t"});
