@@ -6,6 +6,7 @@
 
 #include "connectors/json/write.hpp"
 #include "controllers/break_even.hpp"
+#include "controllers/settings.hpp"
 #include "controllers/text.hpp"
 
 namespace breakeven {
@@ -66,9 +67,9 @@ std::string runner_table(const std::string& name, const connectors::FoundRunner&
       "\n[runner.{}]\nmin = {}\nmax = {}\necs = {{ cluster = {}, service = {}, region = {} }}\n"
       "# Each instance must accept TCP on this port from this host.\n"
       "load = {{ source = \"actuator\", port = {} }}\n",
-      toml_key(name), runner.count, std::clamp(2 * runner.count, 10, 5'000),
-      toml_string(runner.place.cluster), toml_string(runner.place.service),
-      toml_string(runner.place.region), runner.port);
+      toml_key(name), runner.count > 0 ? runner.count : RunnerSettings{}.count.min,
+      std::clamp(2 * runner.count, 10, 5'000), toml_string(runner.place.cluster),
+      toml_string(runner.place.service), toml_string(runner.place.region), runner.port);
 }
 
 }  // namespace

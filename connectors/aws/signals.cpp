@@ -22,7 +22,10 @@ AwsOperation get_metric_data(const CloudWatchSignal& signal, WallTime now) {
   }
   AwsOperation operation{aws_cloudwatch, signal.region, "GetMetricData"};
   operation.body["StartTime"] = (now - 10min).time_since_epoch() / 1s;
-  operation.body["EndTime"] = now.time_since_epoch() / 1s + 1;
+  // A total for the minute under way may still lack some of its parts.
+  const bool total = !signal.expression.empty() || signal.statistic == "Sum";
+  const WallTime end = total ? std::chrono::floor<std::chrono::minutes>(now) : now + 1s;
+  operation.body["EndTime"] = end.time_since_epoch() / 1s;
   operation.body["ScanBy"] = "TimestampDescending";
   operation.body["MetricDataQueries"].emplace_array().push_back(query);
   return operation;

@@ -14,9 +14,8 @@ namespace breakeven::connectors {
 std::optional<double> read_number(std::string_view text) {
   text = trim(text);
   double number = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  if (result.ec != std::errc{} || result.ptr != end || !std::isfinite(number)) return std::nullopt;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || !std::isfinite(number)) return std::nullopt;
   return number;
 }
 

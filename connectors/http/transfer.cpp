@@ -1,6 +1,7 @@
 #include "connectors/http/transfer.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace breakeven::http {
 namespace {
@@ -91,6 +92,16 @@ int Transfer::allow_once(void* self, char*, char*, int, int) {
                                                         : CURL_PREREQFUNC_ABORT;
 }
 
+// curl's words for the commonest faults hold a time, so no two would look alike in a log.
+std::string Transfer::explain(CURLcode code) const {
+  if (code == CURLE_OPERATION_TIMEDOUT) return "no reply came in time";
+  std::string text = error_[0] != 0 ? error_.data() : curl_easy_strerror(code);
+  long cause = 0;
+  curl_easy_getinfo(handle(), CURLINFO_OS_ERRNO, &cause);
+  if (code != CURLE_COULDNT_CONNECT || cause == 0) return text;
+  return text.substr(0, text.find(" after ")) + ": " + std::strerror(static_cast<int>(cause));
+}
+
 Outcome<ClientReply> Transfer::finish(CURLcode code) {
   if (attempts_ > 1) return Failure{Fault::unknown_outcome, "the connection closed with no reply"};
   if (too_large_) {
@@ -103,7 +114,7 @@ Outcome<ClientReply> Transfer::finish(CURLcode code) {
     const bool invalid = code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL;
     const Fault unsent = invalid ? Fault::rejected : Fault::unreachable;
     return Failure{sent > 0 || attempts_ > 0 ? Fault::unknown_outcome : unsent,
-                   error_[0] != 0 && !invalid ? error_.data() : curl_easy_strerror(code)};
+                   invalid ? curl_easy_strerror(code) : explain(code)};
   }
   long status = 0;
   curl_off_t wait = 0;

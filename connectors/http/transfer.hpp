@@ -26,6 +26,7 @@ class Transfer {
   void set_route();
   void set_message();
   void set_credentials();
+  [[nodiscard]] std::string explain(CURLcode code) const;
   static std::size_t receive(char* data, std::size_t, std::size_t size, void* self);
   static int allow_once(void* self, char*, char*, int, int);
 

@@ -32,17 +32,24 @@ std::size_t findings_at(const Findings& findings, Finding::Level level) {
   return static_cast<std::size_t>(std::ranges::count(findings, level, &Finding::level));
 }
 
-void print_findings(const Findings& findings) {
+void print_finding(const terminal::Style& style, const Finding& finding) {
   constexpr std::size_t indent = 9;
+  const auto& [label, colour] = finding_labels.at(static_cast<std::size_t>(finding.level));
+  const std::string text = terminal::printable(finding.subject + ": " + finding.message);
+  std::cout << style.paint(colour, fmt::format("{:{}}", label, indent))
+            << terminal::wrap(text, indent, style.width) << "\n";
+  // On one line, so that it can be pasted.
+  if (finding.fix.empty()) return;
+  std::cout << std::string(indent + 2, ' ') << terminal::printable(finding.fix) << "\n";
+}
+
+// The worst come last, so that they stay on the screen however large the fleet is.
+void print_findings(const Findings& findings) {
   const terminal::Style style = terminal::Style::of_stdout();
-  for (const Finding& finding : findings) {
-    const auto& [label, colour] = finding_labels.at(static_cast<std::size_t>(finding.level));
-    const std::string text = terminal::printable(finding.subject + ": " + finding.message);
-    std::cout << style.paint(colour, fmt::format("{:{}}", label, indent))
-              << terminal::wrap(text, indent, style.width) << "\n";
-    // On one line, so that it can be pasted.
-    if (finding.fix.empty()) continue;
-    std::cout << std::string(indent + 2, ' ') << terminal::printable(finding.fix) << "\n";
+  for (std::size_t level = 0; level < finding_labels.size(); ++level) {
+    for (const Finding& finding : findings) {
+      if (static_cast<std::size_t>(finding.level) == level) print_finding(style, finding);
+    }
   }
   std::cout << "\n"
             << counted(findings_at(findings, Finding::Level::problem), "problem") << ", "

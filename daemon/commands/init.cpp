@@ -88,7 +88,7 @@ std::vector<connectors::FoundRunner> runners_for_init(const Arguments& arguments
 void write_starter(const std::filesystem::path& file, const std::string& text) {
   using std::filesystem::perms;
   // Renamed into place, so that a failure leaves an earlier config whole.
-  const std::filesystem::path draft = file.string() + ".new";
+  const std::filesystem::path draft = fmt::format("{}.{}", file.string(), getpid());
   std::ofstream out(draft);
   out << text;
   out.close();

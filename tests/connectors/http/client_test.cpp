@@ -35,7 +35,9 @@ TEST_F(HttpClient, ItTellsWhatWasNeverSentFromWhatMayHaveLanded) {
   const std::string closed = "http://127.0.0.1:" + std::to_string(free_port()) + "/hook-secret";
   const Failure refused = send({.url = closed}).error();
   EXPECT_EQ(refused.fault, Fault::unreachable);
-  EXPECT_THAT(refused.message, Not(HasSubstr("hook-secret")));
+  EXPECT_THAT(
+      refused.message,
+      testing::MatchesRegex("Failed to connect to 127.0.0.1 port [0-9]+: Connection refused"));
   server.on("/drop", hang_up);
   EXPECT_EQ(send({.method = "POST", .url = server.url() + "/drop"}).error().fault,
             Fault::unknown_outcome);
@@ -55,8 +57,7 @@ TEST_F(HttpClient, RequestsShareAConnectionAndAPostIsNeverSentAgainOnAnother) {
 
 TEST_F(HttpClient, ASilentServerRunsOutOfTime) {
   server.on("/", silence);
-  EXPECT_THAT(send({.url = server.url(), .timeout = 50ms}).error().message,
-              testing::ContainsRegex("timed out|imeout"));
+  EXPECT_EQ(send({.url = server.url(), .timeout = 50ms}).error().message, "no reply came in time");
 }
 
 TEST_F(HttpClient, AReplyPastTheLimitIsRefused) {

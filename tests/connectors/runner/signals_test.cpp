@@ -119,6 +119,15 @@ TEST_F(Signals, CloudWatchGivesItsLatestPointAndIsNotAskedAtEveryPoll) {
                   text_reply(R"({"__type":"ExpiredTokenException"})", 403)});
 }
 
+TEST_F(Signals, ACloudWatchTotalLeavesOutTheMinuteUnderWay) {
+  runner.load = CloudWatchSignal{.expression = "SELECT SUM(ActiveTaskCount) FROM Runners"};
+  const double minute = epoch();
+  now = now + 20s;
+  server.on("GetMetricData", points("30,31"));
+  EXPECT_EQ(poll().busy, 31);
+  EXPECT_EQ(body_of(server.seen().at(0)).at("EndTime").to_number<double>(), minute);
+}
+
 TEST_F(Signals, SqsCountsWaitingMessagesInTheQueuesOwnRegion) {
   // The URL is only a name in the request, which goes to AWS_ENDPOINT_URL.
   runner.queue = SqsSignal{"https://sqs.us-east-2.amazonaws.com/1/jobs"};
