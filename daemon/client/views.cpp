@@ -106,12 +106,18 @@ std::string targets_table(const terminal::Style& style, const std::vector<Row>& 
 std::string cost_of(Node fleet) {
   double credits = 0;
   double dollars = 0;
+  int unread = 0;
   for (const Node target : fleet["targets"].items()) {
+    if (target["health"].text() == "stale" || !target["age_seconds"]) {
+      ++unread;
+      continue;
+    }
     credits += target["warehouse"]["credits_per_hour"].number();
     dollars += target["runner"]["dollars_per_hour"].number();
   }
   return two_decimals(credits) + " credits" +
-         (dollars > 0 ? " and $" + two_decimals(dollars) : "") + " an hour";
+         (dollars > 0 ? " and $" + two_decimals(dollars) : "") + " an hour" +
+         (unread > 0 ? " (not counting " + std::to_string(unread) + " unread)" : "");
 }
 
 std::string banners_of(const terminal::Style& style, Node fleet) {

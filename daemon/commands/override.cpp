@@ -87,7 +87,8 @@ boost::json::value send_override(const client::Endpoint& endpoint, const client:
     return client::call(endpoint, change);
   } catch (const CommandError& error) {
     const std::string message = error.what();
-    throw CommandError(message.ends_with("with force.") ? message + " Add --force." : message);
+    throw CommandError(message.find(" force") != message.npos ? message + " Add --force."
+                                                              : message);
   }
 }
 

@@ -1,5 +1,5 @@
 import { h } from "./dom.js";
-import { amount, count, duration, plural } from "./format.js";
+import { amount, count, duration } from "./format.js";
 import { freezeAllButton } from "./frame.js";
 import {
   arithmetic,
@@ -53,38 +53,37 @@ const tile = (label, value, unit, note, mood = "plain") =>
 /** @param {Fleet} fleet */
 function tiles({ targets, dry_run: dryRun }) {
   const troubled = targets.filter(needsAttention).length;
-  const dollars = total(targets, (target) => target.runner?.dollars_per_hour);
+  const read = targets.filter((target) => target.health !== "stale" && target.age_seconds !== null);
+  const unread = targets.length - read.length;
+  const running = total(read, (target) => loadOf(target).running ?? 0);
+  const waiting = total(read, (target) => loadOf(target).queued ?? 0);
+  const credits = total(read, (target) => target.warehouse?.credits_per_hour);
+  const dollars = total(read, (target) => target.runner?.dollars_per_hour);
+  const saved = total(targets, (target) => target.warehouse?.saved_credits);
+
+  /** A figure about the present, which unread targets make partial or unknown. @type {typeof tile} */
+  const liveTile = (label, value, unit, note) =>
+    unread && !read.length
+      ? tile(label, "?", "", "No target can be read")
+      : tile(label, value, unit, unread ? `${note}; ${count(unread)} unread` : note);
   return h(
     "section.tiles",
     { "aria-label": "Summary" },
     tile(
       "Needs attention",
       count(troubled),
-      `of ${plural(targets.length, "target")}`,
+      `of ${count(targets.length)}`,
       troubled ? "Listed first below" : "None failing or stale",
       troubled ? "bad" : "plain",
     ),
-    tile(
-      "Running",
-      count(total(targets, (target) => loadOf(target).running ?? 0)),
-      "at once",
-      `${count(total(targets, (target) => loadOf(target).queued ?? 0))} waiting, ${plural(
-        total(targets, (target) => target.leases.length),
-        "lease",
-      )}`,
-    ),
-    tile(
+    liveTile("Running", count(running), "at once", `${count(waiting)} waiting`),
+    liveTile(
       "Spending",
-      amount(total(targets, (target) => target.warehouse?.credits_per_hour)),
+      amount(credits),
       "credits/h",
       dollars ? `and $${amount(dollars)}/h on runners` : "On what runs now",
     ),
-    tile(
-      "Saved",
-      amount(total(targets, (target) => target.warehouse?.saved_credits)),
-      "credits",
-      dryRun ? "A dry run saves nothing" : "Estimated *",
-    ),
+    tile("Saved", amount(saved), "credits", dryRun ? "A dry run saves nothing" : "Estimated *"),
   );
 }
 
