@@ -1,11 +1,10 @@
 #include "daemon/api/parse.hpp"
 
-#include <cctz/time_zone.h>
-
 #include <algorithm>
 #include <boost/json/parse.hpp>
 #include <charconv>
 
+#include "connectors/common/values.hpp"
 #include "controllers/text.hpp"
 #include "daemon/api/render.hpp"
 #include "daemon/loop/timeline.hpp"
@@ -176,11 +175,9 @@ WallTime time_parameter(const std::string& key, std::string text, WallTime now) 
   if (const auto back = parse_duration(text)) return now - *back;
   // A plus sign that was not encoded has become a space.
   std::ranges::replace(text, ' ', '+');
-  cctz::time_point<cctz::seconds> time;
-  if (!cctz::parse("%E4Y-%m-%dT%H:%M:%E*S%Ez", text, cctz::utc_time_zone(), &time)) {
-    throw must_be(key, "a time such as 2026-03-01T02:00:00Z, or a duration such as 2h");
-  }
-  return time;
+  const auto time = connectors::read_iso_time(text);
+  if (!time) throw must_be(key, "a time such as 2026-03-01T02:00:00Z, or a duration such as 2h");
+  return *time;
 }
 
 Tone tone_parameter(const std::string& text) {

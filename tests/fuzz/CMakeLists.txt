@@ -1,6 +1,6 @@
 option(BREAKEVEN_FUZZ "Build a libFuzzer program from each file in tests/fuzz; needs clang" OFF)
 
-set(fuzzed_libraries analysis config connectors)
+set(fuzzed_libraries analysis config connectors daemon)
 file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
 
 if(NOT BREAKEVEN_FUZZ)
