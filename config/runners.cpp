@@ -184,7 +184,7 @@ RunnerSettings read_runner(Table& table) {
   // A Native App shows no instance's load, so only a pause makes a scale-in safe.
   runner.pause = table.flag("pause").value_or(native_app);
   if (runner.pause) table.require("matillion_agent", R"("AGENT-ID", the runner to pause)");
-  assign(runner.max_pause, table.duration("max_pause", {5s, 30min}));
+  assign(runner.max_pause, table.duration("max_pause", {30s, 30min}));
   assign(runner.max_deploy_delay, table.duration("max_deploy_delay", {0s, 48h}));
   runner.schedules = read_schedules(table, runner);
   return runner;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "controllers/budget/reasons.hpp"
 #include "controllers/engine/reasons.hpp"
 #include "controllers/outcome.hpp"
 #include "controllers/runner/reasons.hpp"
@@ -21,7 +22,7 @@ std::string format_amount(double value) {
 const std::vector<const Reason*>& all_reasons() {
   static const std::vector<const Reason*> reasons = [] {
     std::vector<const Reason*> all;
-    for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners()}) {
+    for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners(), reason::for_budgets()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

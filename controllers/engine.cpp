@@ -124,7 +124,10 @@ std::vector<LeaseStatus> Engine::leases(Now now) const {
   return all;
 }
 
-std::vector<BudgetStatus> Engine::budgets(Now /*now*/) const { return {}; }
+std::vector<BudgetStatus> Engine::budgets(Now now) const {
+  if (!state_->fleet) return {};
+  return state_->fleet->treasury().statuses(now.wall);
+}
 
 std::optional<Override> Engine::freeze() const {
   return state_->desk ? state_->desk->freeze() : std::nullopt;

@@ -8,6 +8,7 @@ namespace breakeven {
 
 Fleet::Fleet(Turn& turn, std::vector<Record> records) {
   configure(turn);
+  treasury_.load(records);
   std::ranges::stable_sort(records, {}, &Record::target);
   for (auto first = records.begin(); first != records.end();) {
     const std::string& name = first->target;
@@ -19,18 +20,18 @@ Fleet::Fleet(Turn& turn, std::vector<Record> records) {
     };
     if (!slots_.contains(name)) {
       if (has("warehouse")) ensure<Warehouse>(turn, name, account_.polls()).set_removed(true);
-      if (has(Runner::record_kind)) ensure<Runner>(turn, name).set_removed(true);
+      if (has(Runner::record_kind)) ensure<Runner>(turn, name, pause_quota_).set_removed(true);
     }
     if (const auto slot = slots_.find(name); slot != slots_.end())
       slot->second.target->load(turn, own);
   }
-  list_targets();
+  list_targets(turn);
 }
 
 void Fleet::reconfigure(Turn& turn) {
   for (auto& [name, slot] : slots_) slot.target->set_removed(true);
   configure(turn);
-  list_targets();
+  list_targets(turn);
 }
 
 void Fleet::configure(Turn& turn) {
@@ -40,7 +41,8 @@ void Fleet::configure(Turn& turn) {
         .configure(warehouse, settings.dry_run || warehouse.dry_run);
   }
   for (const RunnerSettings& runner : settings.runners) {
-    ensure<Runner>(turn, runner.name).configure(runner, settings.dry_run || runner.dry_run);
+    ensure<Runner>(turn, runner.name, pause_quota_)
+        .configure(runner, settings.dry_run || runner.dry_run);
   }
 }
 
@@ -57,7 +59,7 @@ Kind& Fleet::ensure(Turn& turn, const std::string& name, Arguments&... arguments
   return static_cast<Kind&>(*target);
 }
 
-void Fleet::list_targets() {
+void Fleet::list_targets(Turn& turn) {
   std::vector<Warehouse*> warehouses;
   targets_.clear();
   warehouse_slots_.clear();
@@ -68,13 +70,16 @@ void Fleet::list_targets() {
       warehouse_slots_.push_back(&slot);
     }
   }
+  treasury_.configure(turn, warehouses);
   account_.set_warehouses(std::move(warehouses));
   touch_all();
 }
 
 void Fleet::on_result(Turn& turn, const Errand& errand, Answer& answer) {
   if (errand.command.target.empty()) {
-    if (!account_.on_result(turn, errand.command.action, answer)) return;
+    const bool for_warehouses = account_.on_result(turn, errand.command.action, answer);
+    treasury_.on_result(turn, errand.command.action, answer);
+    if (!for_warehouses) return;
     for (Slot* slot : warehouse_slots_) touch(*slot);
   } else if (const auto slot = slots_.find(errand.command.target); slot != slots_.end()) {
     slot->second.target->on_result(turn, errand, answer);
@@ -83,6 +88,7 @@ void Fleet::on_result(Turn& turn, const Errand& errand, Answer& answer) {
 }
 
 SteadyTime Fleet::step(Turn& turn) {
+  for (const Warehouse* warehouse : treasury_.step(turn)) touch(*warehouse);
   for (auto due = agenda_.begin(); due != agenda_.end() && due->first <= turn.now.steady; ++due) {
     touch(slots_.find(due->second)->second);
   }
@@ -93,10 +99,10 @@ SteadyTime Fleet::step(Turn& turn) {
   touched_.clear();
   if (!gone.empty()) {
     for (const std::string& name : gone) slots_.erase(name);
-    list_targets();
+    list_targets(turn);
     return turn.now.steady;
   }
-  return std::min(account_.step(turn), agenda_.empty() ? never : agenda_.begin()->first);
+  return std::min({account_.step(turn), treasury_.wake(), agenda_.empty() ? never : agenda_.begin()->first});
 }
 
 // Returns false once a target that has left the config is restored and forgotten.

@@ -4,7 +4,9 @@
 #include <memory>
 #include <set>
 
+#include "controllers/budget/treasury.hpp"
 #include "controllers/engine/target.hpp"
+#include "controllers/runner/pause_quota.hpp"
 #include "controllers/warehouse/account.hpp"
 
 namespace breakeven {
@@ -25,6 +27,7 @@ class Fleet {
   // By its exact name, else by the only one that differs just in case.
   [[nodiscard]] Target* find(std::string_view name) const;
   [[nodiscard]] const std::vector<Target*>& targets() const { return targets_; }
+  [[nodiscard]] const Treasury& treasury() const { return treasury_; }
   // It will step in this turn.
   void touch(const Target& target);
   void touch_all();
@@ -39,11 +42,13 @@ class Fleet {
   void configure(Turn& turn);
   template <class Kind, class... Arguments>
   Kind& ensure(Turn& turn, const std::string& name, Arguments&... arguments);
-  void list_targets();
+  void list_targets(Turn& turn);
   void touch(Slot& slot);
   bool step_slot(Turn& turn, Slot& slot);
 
   warehouse::Account account_;
+  Treasury treasury_;
+  runner::PauseQuota pause_quota_;
   std::map<std::string, Slot, std::less<>> slots_;
   std::vector<Target*> targets_;
   std::vector<Slot*> warehouse_slots_;

@@ -15,6 +15,7 @@ bool truce_holds(WallTime now, WallTime until) { return now < until && until <= 
 
 void CountWatch::on_asked(int count) {
   state_.asked = count;
+  if (count < state_.raised_to) state_.raised_until = {};
   settled_ = never;
 }
 
@@ -40,7 +41,7 @@ std::optional<Why> CountWatch::observe(Now now, SteadyTime asked, int count, int
   if (ours) return {};
 
   const bool fought = truce_holds(now.wall, state_.corrected_until);
-  state_.raised_to = count;
+  state_.raised_to = state_.yielded_to = count;
   state_.raised_until = count > before ? now.wall + truce : WallTime{};
   if (count > before) {
     state_.yielded_until = {};
@@ -57,19 +58,21 @@ void CountWatch::adopt(int count, int minimum) {
 
 void CountWatch::overrule() { state_ = {.count = state_.count, .asked = state_.asked}; }
 
-std::optional<Proposal> CountWatch::hands_off(WallTime now) const {
+std::optional<Proposal> CountWatch::hands_off(WallTime now, int minimum) const {
   if (state_.zeroed) return Proposal{0, {&reason::count_zero_outside}};
   if (!state_.count || !truce_holds(now, state_.yielded_until)) return {};
-  return Proposal{
-      *state_.count,
-      {&reason::count_yielded, {{"count", *state_.count}, {"until", state_.yielded_until}}}};
+  // It differs from theirs only while we drain instances that their count would have killed.
+  const int count = std::min(*state_.count, std::max(state_.yielded_to, minimum));
+  return Proposal{count,
+                  {&reason::count_yielded, {{"count", count}, {"until", state_.yielded_until}}}};
 }
 
-std::optional<Proposal> CountWatch::raised(WallTime now) const {
-  if (!truce_holds(now, state_.raised_until)) return {};
-  return Proposal{state_.raised_to,
-                  {&reason::count_raised_outside,
-                   {{"count", state_.raised_to}, {"until", state_.raised_until}}}};
+std::optional<Proposal> CountWatch::raised(WallTime now, int maximum) const {
+  if (!state_.count || !truce_holds(now, state_.raised_until)) return {};
+  const int count =
+      state_.raised_to > maximum ? *state_.count : std::min(state_.raised_to, *state_.count);
+  return Proposal{
+      count, {&reason::count_raised_outside, {{"count", count}, {"until", state_.raised_until}}}};
 }
 
 }  // namespace breakeven::runner

@@ -18,6 +18,7 @@ class CountWatch {
     int raised_to = 0;
     WallTime corrected_until;  // A second cut before this time is a fight.
     WallTime yielded_until;
+    int yielded_to = 0;
 
     bool operator==(const State&) const = default;
     static void fields(auto& self, auto& field) {
@@ -28,6 +29,7 @@ class CountWatch {
       field("raised_to", self.raised_to);
       field("corrected_until", self.corrected_until);
       field("yielded_until", self.yielded_until);
+      field("yielded_to", self.yielded_to);
     }
   };
 
@@ -45,8 +47,9 @@ class CountWatch {
   void overrule();
 
   // Set while the count is not ours to change at all.
-  [[nodiscard]] std::optional<Proposal> hands_off(WallTime now) const;
-  [[nodiscard]] std::optional<Proposal> raised(WallTime now) const;
+  [[nodiscard]] std::optional<Proposal> hands_off(WallTime now, int minimum) const;
+  // An outside increase stops a scale-in, but is never a count for us to write back.
+  [[nodiscard]] std::optional<Proposal> raised(WallTime now, int maximum) const;
 
  private:
   State state_;

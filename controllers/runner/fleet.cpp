@@ -108,6 +108,7 @@ void Fleet::count_ready(SteadyTime now, int desired, const RunnerSettings& setti
 
 std::string Fleet::find_gap(int desired, const RunnerSettings& settings) const {
   const RunnerAddress& address = *settings.address;
+  if (lists_instances(settings) && !reading_.desired) return "the platform gives no count";
   if (instances_report(settings)) {
     const auto silent = std::ranges::find_if(
         members_, [](const Member& one) { return !one.tasks && !one.starting; });

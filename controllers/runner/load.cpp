@@ -10,8 +10,10 @@ constexpr double cpu_limit = 80;
 // Longer than a queue metric lags, so a queue that outlasts it is really being refused.
 constexpr Duration refusal_time = 2min;
 constexpr double heaviest_task = 5;  // In slots.
-constexpr Duration doubling_time = 30s;
-constexpr double largest_guess = 4;  // Times the tasks that run.
+constexpr Duration doubling_time = 20s;
+// Both are multiples of the tasks that run.
+constexpr double first_guess = 0.5;
+constexpr double largest_guess = 8;
 
 }  // namespace
 
@@ -25,18 +27,21 @@ std::optional<Load> LoadGauge::measure(SteadyTime now, const Fleet& fleet,
   const double weight = load.busy > 0 ? std::clamp(used / load.busy, 1.0, heaviest_task) : 1;
   load.certain = load.demand = used + weight * load.queued;
 
-  const bool measured = fleet.busy() || reading.cpu_percent;
+  const bool measured = fleet.busy() || reading.cpu_percent || reading.queued;
   const bool full =
       measured && fleet.ready() > 0 && used >= fleet.ready() * settings.tasks_per_instance;
   if (!full) learn_fan_out(fleet);
-  if (!full || reading.queued) {
+  if (!full || reading.queued == 0) {
     full_since_.reset();
     return load;
   }
-  // New instances that fill up at once start the guessing afresh, from a larger base.
-  if (!full_since_ || fleet.ready() > ready_when_full_) full_since_ = now;
-  ready_when_full_ = fleet.ready();
-  load.saturated_for = now - *full_since_;
+  if (!full_since_) {
+    full_since_ = now;
+    busy_when_full_ = load.busy;
+  }
+  load.overflow_for = now - *full_since_;
+  if (reading.queued) return load;
+  load.queue_hidden = true;
   load.queued = static_cast<int>(std::min(hidden_queue(fleet, load), 1e6));
   load.demand += weight * load.queued;
   return load;
@@ -61,11 +66,12 @@ double LoadGauge::slots_in_use(SteadyTime now, const Fleet& fleet, const RunnerS
   return used;
 }
 
-// Being short for a start delay costs far more than an instance that is cancelled while it starts.
+// The longer a runner stays full, the more is likely to be waiting. The guess grows in steps, so
+// instances become ready in waves, and the later waves are cancelled once the earlier ones suffice.
 double LoadGauge::hidden_queue(const Fleet& fleet, const Load& load) const {
-  const double doublings = to_seconds(*load.saturated_for) / to_seconds(doubling_time);
-  const double guess =
-      load.busy * std::min(largest_guess, 0.25 * std::exp2(std::min(doublings, 9.0)));
+  const double doublings = std::min(static_cast<double>(*load.overflow_for / doubling_time), 20.0);
+  const double total = busy_when_full_ * (1 + first_guess * std::exp2(doublings));
+  const double guess = std::max(1.0, std::min(total - load.busy, largest_guess * load.busy));
   const auto executions = fleet.reading().executions;
   if (!executions) return guess;
   const double fan_out = executions_seen_ > 0 ? std::max(1.0, tasks_seen_ / executions_seen_) : 1;

@@ -12,9 +12,9 @@ struct Load {
   int queued = 0;
   // The slots that they would fill: more than one a task where CPU or heap runs out first.
   double demand = 0;
-  double certain = 0;  // The part of `demand` that is no guess.
-  // Set while every instance is full and no signal shows the queue, so `queued` is an estimate.
-  std::optional<Duration> saturated_for;
+  double certain = 0;                    // The part of `demand` that is no guess.
+  std::optional<Duration> overflow_for;  // Set while every instance is full and tasks wait.
+  bool queue_hidden = false;             // No signal shows them, so `queued` is an estimate.
 };
 
 // Turns readings into a Load, estimating the queue where it is hidden.
@@ -30,7 +30,7 @@ class LoadGauge {
 
   std::optional<SteadyTime> full_since_;
   std::optional<SteadyTime> queue_since_;
-  int ready_when_full_ = 0;
+  int busy_when_full_ = 0;
   double tasks_seen_ = 0;  // These two fade together; their ratio is the fan-out.
   double executions_seen_ = 0;
 };

@@ -41,6 +41,18 @@ ProtectionChange protect_busy(SteadyTime now, const Fleet& fleet, int desired,
   return change;
 }
 
+int held_instances(const Fleet& fleet, const RunnerSettings& settings) {
+  if (!runs_on<EcsPlatform>(settings) || fleet.reading().deploying) return 0;
+  return static_cast<int>(std::ranges::count_if(
+      fleet.members(), [](const Member& one) { return one.is_protected || one.busy(); }));
+}
+
+bool protection_lapsing(SteadyTime now, const Fleet& fleet) {
+  return std::ranges::any_of(fleet.members(), [&](const Member& one) {
+    return one.busy() && now >= one.protected_at + protection_expiry - 2min;
+  });
+}
+
 ProtectionChange release_all(const Fleet& fleet) {
   ProtectionChange change;
   for (const Member& member : fleet.members()) {

@@ -15,6 +15,17 @@ inline constexpr Reason count_fits_load{
     "count_fits_load", Tone::hold,
     "{busy} running and {queued} queued tasks at {slots} each, with {spare} spare instances that "
     "each avert more than their {cost} an hour in waiting, make {count}"};
+inline constexpr Reason tasks_waiting{
+    "tasks_waiting", Tone::hold,
+    "all {ready} instances have been full for {duration}; {busy} running and {queued} queued "
+    "tasks, with room for more to come, need {count}"};
+inline constexpr Reason peaks_unknown{
+    "peaks_unknown", Tone::hold,
+    "the runner overflowed with under two hours of history, so it keeps {count} instances, midway "
+    "by ratio between the {tasks} tasks seen and the {most} allowed"};
+inline constexpr Reason instances_stranded{
+    "instances_stranded", Tone::hold,
+    "{count} instances are busy or protected, and ECS protects no more than the count"};
 inline constexpr Reason runner_saturated{
     "runner_saturated", Tone::hold,
     "all {ready} instances have been full for {duration} and the queue is hidden; {busy} running "
@@ -37,6 +48,9 @@ inline constexpr Reason scale_out{"scale_out", Tone::change, "{from} to {to} ins
 inline constexpr Reason scale_in{
     "scale_in", Tone::change,
     "{from} to {to} instances, stopping only idle ones, saves {saving} an hour: {cause}"};
+inline constexpr Reason count_unknown{
+    "count_unknown", Tone::change,
+    "{needed} instances are needed, but with no get program the present count is unknown, and only {count} is sure to stop none"};
 inline constexpr Reason count_advised{"count_advised", Tone::notice,
                                       "please set the runner to {to} instances: {cause}"};
 inline constexpr Reason count_advised_lower{
@@ -106,6 +120,10 @@ inline constexpr Reason load_unknown{
     "load_unknown", Tone::hold,
     "the load is not fully known, so no instance is stopped: {problem}"};
 
+inline constexpr Reason schedules_unreadable{
+    "schedules_unreadable", Tone::change,
+    "Matillion's schedules cannot be read, so peaks are forecast from history alone: {problem}"};
+
 // Leases.
 inline constexpr Reason runner_lease_ready{"runner_lease_ready", Tone::change,
                                            "{job} has room for {tasks} tasks on {ready} instances"};
@@ -115,17 +133,42 @@ inline constexpr Reason runner_lease_early{
     "takes {delay} to start"};
 
 inline std::vector<const Reason*> for_runners() {
-  return {&count_at_minimum,   &count_at_maximum,      &count_fits_load,
-          &runner_saturated,   &peak_forecast,         &pipeline_due,
-          &count_scheduled,    &tasks_reserved,        &scale_out,
-          &scale_in,           &count_advised,         &count_advised_lower,
-          &instances_busy,     &idleness_unknown,      &scale_in_too_risky,
-          &pause_too_costly,   &scale_in_waits,        &scale_in_abandoned,
-          &scale_in_undone,    &runner_pausing,        &runner_resuming,
-          &resume_failed,      &paused_outside,        &instances_protected,
-          &deployment_overdue, &count_changed_outside, &count_raised_outside,
-          &count_yielded,      &count_zero_outside,    &load_unknown,
-          &runner_lease_ready, &runner_lease_early};
+  return {&count_at_minimum,
+          &count_at_maximum,
+          &count_fits_load,
+          &tasks_waiting,
+          &peaks_unknown,
+          &instances_stranded,
+          &runner_saturated,
+          &peak_forecast,
+          &pipeline_due,
+          &count_scheduled,
+          &tasks_reserved,
+          &scale_out,
+          &scale_in,
+          &count_unknown, &count_advised,
+          &count_advised_lower,
+          &instances_busy,
+          &idleness_unknown,
+          &scale_in_too_risky,
+          &pause_too_costly,
+          &scale_in_waits,
+          &scale_in_abandoned,
+          &scale_in_undone,
+          &runner_pausing,
+          &runner_resuming,
+          &resume_failed,
+          &paused_outside,
+          &instances_protected,
+          &deployment_overdue,
+          &count_changed_outside,
+          &count_raised_outside,
+          &count_yielded,
+          &count_zero_outside,
+          &load_unknown,
+          &schedules_unreadable,
+          &runner_lease_ready,
+          &runner_lease_early};
 }
 
 }  // namespace breakeven::reason

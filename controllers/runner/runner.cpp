@@ -3,6 +3,7 @@
 #include "controllers/engine/fields.hpp"
 #include "controllers/engine/reasons.hpp"
 #include "controllers/runner/abilities.hpp"
+#include "controllers/runner/reasons.hpp"
 #include "controllers/runner/stored_settings.hpp"
 
 namespace breakeven {
@@ -12,6 +13,7 @@ constexpr Duration shortest_poll_period = 10s;
 // A poll makes two calls to an ECS bucket that refills at 20 a second; a third is left to others.
 constexpr Duration poll_spacing = 150ms;
 constexpr Duration sequence_poll_period = 1s;
+constexpr Duration history_save_period = 10min;
 
 // Spreads the first polls of a large fleet, and with them all later ones.
 Duration first_poll_delay(const std::string& name, const Settings& settings) {
@@ -21,7 +23,8 @@ Duration first_poll_delay(const std::string& name, const Settings& settings) {
 
 }  // namespace
 
-Runner::Runner(std::string name) : Target(std::move(name)) {}
+Runner::Runner(std::string name, runner::PauseQuota& pause_quota)
+    : Target(std::move(name)), pause_quota_(pause_quota) {}
 
 void Runner::configure(const RunnerSettings& settings, bool dry_run) {
   if (configured_ && settings.address->platform != settings_.address->platform) watch_ = {};
@@ -52,6 +55,10 @@ void Runner::load_record(Turn& turn, const Record& record) {
   } else if (record.kind == "runner_count") {
     saved_watch_ = from_fields<runner::CountWatch::State>(fields);
     watch_.restore(saved_watch_);
+  } else if (record.kind == "runner_demand") {
+    planner_.history().restore(fields);
+  } else if (record.kind == "runner_pipelines") {
+    planner_.pipelines().restore(from_fields<runner::Pipelines::Memory>(fields));
   } else if (record.kind == "runner_said") {
     said_ = from_fields<Said>(fields);
   } else if (record.kind == "runner_deployment") {
@@ -81,6 +88,14 @@ void Runner::on_answer(Turn& turn, const Errand& errand, Answer& answer) {
     } else if (*poll->runner == *settings_.address) {
       on_reading(turn, errand, std::move(*reading));
     }
+  } else if (std::holds_alternative<ReadPipelineRuns>(action)) {
+    pipelines_due_ = now + runner::Pipelines::read_period;
+    if (auto* runs = std::get_if<std::vector<PipelineRun>>(&answer)) {
+      planner_.pipelines().set_runs(turn.now.wall, std::move(*runs), settings_.start_delay);
+    } else if (failure && !schedules_unreadable_) {
+      note(turn, {&reason::schedules_unreadable, {{"problem", failure->message}}});
+    }
+    schedules_unreadable_ = failure != nullptr;
   } else if (std::holds_alternative<SetCount>(action)) {
     watch_.on_settled(now, failure == nullptr);
     next_poll_ = std::min(next_poll_, now + 2s);
@@ -101,8 +116,10 @@ void Runner::on_reading(Turn& turn, const Errand& errand, RunnerReading reading)
   if (reading.desired && (dry_run() || runner::runs_on<AdvicePlatform>(settings_))) {
     watch_.adopt(*reading.desired, settings_.count.min);
   } else if (reading.desired) {
-    const int need =
-        reading.desired == watch_.count() ? 0 : runner::need_of(claims(turn.now)).count;
+    const int need = reading.desired == watch_.count()
+                         ? 0
+                         : std::max(runner::need_of(claims(turn.now)).count,
+                                    runner::held_instances(fleet_, settings_));
     const auto change =
         watch_.observe(turn.now, errand.asked, *reading.desired, need, settings_.count.min);
     if (change) note(turn, *change);
@@ -110,28 +127,37 @@ void Runner::on_reading(Turn& turn, const Errand& errand, RunnerReading reading)
     // With no `get` program, the count is what answers, until we have set one.
     const auto answering = std::ranges::count_if(
         reading.instances, [](const InstanceReading& one) { return one.tasks.has_value(); });
-    watch_.adopt(std::max(static_cast<int>(answering), settings_.count.min), settings_.count.min);
+    if (answering > 0) watch_.adopt(static_cast<int>(answering), settings_.count.min);
   }
   fleet_.observe(turn.now, errand.asked, std::move(reading),
                  watch_.count() ? watch_.count() : said_.count, settings_);
 
+  if (runner::knows_agent(settings_) && !removed() && turn.now.steady >= pipelines_due_) {
+    read(turn, ReadPipelineRuns{settings_.address});
+    pipelines_due_ = never;
+  }
+
   // A pause empties the instances and fills the queue, so it says nothing about the load.
   if (fleet_.paused()) {
-    if (!pause_) load_.reset();
+    if (pause_) {
+      pause_->seen = true;
+    } else {
+      load_.reset();
+    }
     return;
   }
   load_ = gauge_.measure(turn.now.steady, fleet_, settings_);
-  if (load_) planner_.observe(turn.now, *load_, settings_);
+  if (load_) planner_.observe(turn.now.wall, *load_, fleet_, settings_);
 }
 
 SteadyTime Runner::decide(Turn& turn) {
   stepped_ = turn.now.steady;
   poll_period_ = std::max(shortest_poll_period, poll_spacing * std::ssize(turn.settings.runners));
   if (!woke_) {
-    woke_ = turn.now.steady;
+    woke_ = history_saved_ = turn.now.steady;
     next_poll_ = *woke_ + first_poll_delay(name(), turn.settings);
   }
-  if (pin().count) watch_.overrule();
+  if (pin().count || (pin().rest && !watch_.state().zeroed)) watch_.overrule();
   plan_leases();
   if (scale_in_) continue_scale_in(turn);
   if (!scale_in_) {
@@ -150,13 +176,17 @@ SteadyTime Runner::poll(Turn& turn) {
     // Each step of the sequence waits for a reading that was asked for after the step before.
     const SteadyTime step = std::max({settled_at(), scale_in_->started});
     const bool unconfirmed = scale_in_->paused_seen != never && polled_ < scale_in_->paused_seen;
-    due = writing() ? never : polled_ < step || unconfirmed ? now : polled_ + sequence_poll_period;
+    due = writing() || scale_in_->gone_seen != never ? never
+          : polled_ < step || unconfirmed            ? now
+                                                     : polled_ + sequence_poll_period;
   } else if (pause_ && pause_->resumed != never) {
     due = std::min(due, std::max(polled_, pause_->resumed) + 5s);
   }
   due = std::max(due, poll_backoff_.until());
   if (!polling_ && now >= due) {
-    read(turn, PollRunner{settings_.address, settings_.pause && (scale_in_ || pause_)});
+    // Matillion allows few calls, so it is asked afresh only while its answer decides a step.
+    const bool confirm = scale_in_ ? settings_.pause && !scale_in_->lowered : pause_.has_value();
+    read(turn, PollRunner{settings_.address, confirm});
     polling_ = true;
     polled_ = now;
     next_poll_ = now + poll_period_;
@@ -173,6 +203,14 @@ void Runner::save_changes(Turn& turn) {
   if (watch_.state() != saved_watch_) {
     saved_watch_ = watch_.state();
     save(turn, "runner_count", "", to_fields(saved_watch_));
+  }
+  if (turn.now.steady < history_saved_ + history_save_period && !turn.gate.stopping()) return;
+  history_saved_ = turn.now.steady;
+  for (auto& [key, page] : planner_.history().take_changed()) {
+    save(turn, "runner_demand", key, std::move(page));
+  }
+  if (const auto* memory = planner_.pipelines().take_changed()) {
+    save(turn, "runner_pipelines", "", to_fields(*memory));
   }
 }
 

@@ -6,6 +6,7 @@
 #include "controllers/engine/target.hpp"
 #include "controllers/runner/arbiter.hpp"
 #include "controllers/runner/count_watch.hpp"
+#include "controllers/runner/pause_quota.hpp"
 #include "controllers/runner/planner.hpp"
 #include "controllers/runner/protection.hpp"
 #include "controllers/runner/scale_in.hpp"
@@ -18,7 +19,7 @@ class Runner : public Target {
   // The record from which a runner that has left the config is rebuilt.
   static constexpr std::string_view record_kind = "runner";
 
-  explicit Runner(std::string name);
+  Runner(std::string name, runner::PauseQuota& pause_quota);
   void configure(const RunnerSettings& settings, bool dry_run);
 
   [[nodiscard]] bool at_rest() const override;
@@ -41,7 +42,9 @@ class Runner : public Target {
   void steer(Turn& turn);
   [[nodiscard]] runner::Claims claims(Now now) const;
   [[nodiscard]] Authority authority() const;
+  [[nodiscard]] std::optional<runner::Proposal> stranded(const Turn& turn) const;
   void grow(Turn& turn, const runner::Proposal& wanted);
+  void grow_blindly(Turn& turn, const runner::Proposal& wanted);
   void shrink(Turn& turn, const runner::Proposal& wanted);
   [[nodiscard]] std::string obstacle_to_shrinking(SteadyTime now) const;
   void advise(Turn& turn, const runner::Proposal& wanted);
@@ -81,6 +84,7 @@ class Runner : public Target {
     }
   };
 
+  runner::PauseQuota& pause_quota_;
   RunnerSettings settings_;
   bool configured_ = false;
   bool settings_saved_ = false;
@@ -89,6 +93,9 @@ class Runner : public Target {
   runner::LoadGauge gauge_;
   std::optional<runner::Load> load_;  // None while it is unknown.
   runner::Planner planner_;
+  SteadyTime history_saved_ = long_ago;
+  SteadyTime pipelines_due_ = long_ago;
+  bool schedules_unreadable_ = false;
   runner::CountWatch watch_;
   runner::CountWatch::State saved_watch_;
   std::optional<int> wanted_;

@@ -11,7 +11,7 @@ constexpr Duration between_scale_ins = 1min;
 constexpr Duration preparation_limit = 1min;
 // Work that keeps moving between instances is not about to leave one idle.
 constexpr int most_protections = 3;
-// How long Matillion may take to act on a command that it has accepted.
+// How long Matillion or a platform may take to act on a command that it has accepted.
 constexpr Duration command_lag = 5s;
 constexpr Duration resume_patience = 20s;
 
@@ -23,7 +23,7 @@ bool contains(const runner::Ids& ids, const std::string& id) {
 
 void Runner::begin_scale_in(Turn& turn, runner::Cut cut, const runner::Proposal& wanted) {
   if (dry_run()) return print_scale_in(turn, cut, wanted);
-  if (!turn.gate.open()) return;
+  if (!turn.gate.open() || turn.gate.stopping()) return;
   scale_in_ = {.cut = std::move(cut), .began = turn.now.wall, .started = turn.now.steady};
   save(turn, "runner_scale_in", "", to_fields(*scale_in_));
 }
@@ -56,6 +56,7 @@ void Runner::continue_scale_in(Turn& turn) {
   if (writing()) return;
   if (scale_in_->lowered) return await_victims(turn);
   if (scale_in_->inherited) return end_scale_in(turn, "the daemon restarted");
+  if (turn.gate.stopping()) return end_scale_in(turn, "the daemon is stopping");
   if (dry_run() || !fleet_.seen()) return end_scale_in(turn, "the config changed");
   if (!turn.gate.open()) return end_scale_in(turn, "the store cannot be written");
   if (frozen(turn) && authority() == Authority::automatic) {
@@ -124,13 +125,21 @@ void Runner::await_victims(Turn& turn) {
   const runner::Cut cut = scale_in_->cut;
   const bool seen = fleet_.seen() && fleet_.asked() >= settled_at();
   const bool listed = runner::lists_instances(settings_) || runner::instances_report(settings_);
+  const SteadyTime now = turn.now.steady;
   if (seen && watch_.count() <= cut.to && (listed ? fleet_.size() <= cut.to : !pause_)) {
-    scale_in_backoff_.succeed();
-    return end_scale_in(turn);
+    scale_in_->gone_seen = std::min(scale_in_->gone_seen, now);
   }
   const SteadyTime deadline = pause_ ? pause_->started + settings_.max_pause * 3 / 4
                                      : scale_in_->started + 2 * preparation_limit;
-  if (turn.now.steady < deadline) return;
+  // A daemon that is about to exit cannot wait, as nobody would be left to resume.
+  if (turn.gate.stopping()) return end_scale_in(turn);
+  if (scale_in_->gone_seen != never) {
+    // A platform shows an instance as stopping a little before it signals it.
+    if (pause_ && now < std::min(deadline, scale_in_->gone_seen + command_lag)) return;
+    scale_in_backoff_.succeed();
+    return end_scale_in(turn);
+  }
+  if (now < deadline) return;
   // Once tasks start again, a victim that the platform has yet to stop is no longer safe to lose.
   const bool undo = pause_ && runner::lists_instances(settings_) && !scale_in_->inherited &&
                     !dry_run() && settings_.count.contains(cut.from);
@@ -171,7 +180,8 @@ void Runner::end_pause(Turn& turn) {
   if (pause.resumed != never) {
     // After a reload, no reading may show this agent any more.
     const bool visible = pause.agent == settings_.address->matillion_agent;
-    const SteadyTime sure = std::max(pause.resumed + command_lag, pause.lands_by);
+    const SteadyTime sure =
+        pause.seen ? pause.resumed : std::max(pause.resumed + command_lag, pause.lands_by);
     if (visible ? fleet_.asked() >= sure && fleet_.reading().paused == false : now >= sure) {
       pause_.reset();
       erase(turn, "runner_pause", "");

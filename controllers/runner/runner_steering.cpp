@@ -23,7 +23,9 @@ void Runner::steer(Turn& turn) {
     }
     return;
   }
-  const runner::Proposal wanted = runner::arbitrate(claims(turn.now));
+  runner::Proposal wanted = runner::arbitrate(claims(turn.now));
+  const auto rescue = stranded(turn);
+  if (rescue && rescue->count > wanted.count) wanted = *rescue;
   const bool halted = frozen(turn) && authority() == Authority::automatic;
   const int current = watch_.count().value_or(wanted.count);
   wanted_ = wanted.count;
@@ -33,13 +35,15 @@ void Runner::steer(Turn& turn) {
     hold(turn, why_frozen(turn));
   } else if (runner::runs_on<AdvicePlatform>(settings_)) {
     advise(turn, wanted);
+  } else if (!watch_.count()) {
+    grow_blindly(turn, wanted);
   } else if (wanted.count > current) {
     grow(turn, wanted);
   } else if (paused_by_others() && authority() == Authority::automatic) {
     wanted_ = current;
     hold(turn, {&reason::paused_outside, {{"count", current}}});
   } else if (!fleet_.gap().empty() && (wanted.count < current || !pin().count) &&
-             !watch_.hands_off(turn.now.wall)) {
+             !watch_.state().zeroed) {
     if (!pin().count) wanted_ = current;
     hold(turn, {&reason::load_unknown, {{"problem", fleet_.gap()}}});
   } else if (wanted.count < current) {
@@ -47,7 +51,7 @@ void Runner::steer(Turn& turn) {
   } else if (!pause_) {
     hold(turn, wanted.why);
   }
-  if (!scale_in_) guard_busy_instances(turn);
+  if (!scale_in_ && !rescue) guard_busy_instances(turn);
 }
 
 runner::Claims Runner::claims(Now now) const {
@@ -56,8 +60,8 @@ runner::Claims Runner::claims(Now now) const {
   const bool can_wake = settings_.address->queue || runner::knows_agent(settings_);
   const int minimum = std::max(settings_.count.min, can_wake ? 0 : 1);
   runner::Claims claims{
-      .hands_off = watch_.hands_off(now.wall),
-      .raised = watch_.raised(now.wall),
+      .hands_off = watch_.hands_off(now.wall, settings_.count.min),
+      .raised = watch_.raised(now.wall, settings_.count.max),
       .minimum = {minimum,
                   {&reason::count_at_minimum,
                    {{"busy", load.busy}, {"queued", load.queued}, {"count", minimum}}}},
@@ -67,12 +71,27 @@ runner::Claims Runner::claims(Now now) const {
   for (auto& floor : {reserved(), runner::scheduled_count(now.wall, settings_)}) {
     if (floor) claims.floors.push_back(*floor);
   }
-  if (load_) planner_.propose(now, load, fleet_.ready(), settings_, claims.floors);
+  if (load_)
+    planner_.propose(load, fleet_.ready(), watch_.count().value_or(0), settings_, claims.floors);
   return claims;
 }
 
 Authority Runner::authority() const {
   return pin().count || pin().rest ? Authority::person : Authority::automatic;
+}
+
+// Below the number of protected instances, a count turns any lapse or release of protection into a
+// scale-in with no pause. So it is raised to that number first, and then lowered the safe way.
+std::optional<runner::Proposal> Runner::stranded(const Turn& turn) const {
+  const int count = std::min(runner::held_instances(fleet_, settings_), settings_.count.max);
+  if (count <= watch_.count().value_or(count) || fleet_.asked() < settled_at() || dry_run() ||
+      watch_.state().zeroed || (frozen(turn) && authority() == Authority::automatic)) {
+    return {};
+  }
+  // Having yielded the count, we touch it only at the last moment, to save running tasks.
+  const bool yielded = watch_.hands_off(turn.now.wall, settings_.count.min).has_value();
+  if (yielded && !runner::protection_lapsing(turn.now.steady, fleet_)) return {};
+  return runner::Proposal{count, {&reason::instances_stranded, {{"count", count}}}};
 }
 
 void Runner::grow(Turn& turn, const runner::Proposal& wanted) {
@@ -82,6 +101,18 @@ void Runner::grow(Turn& turn, const runner::Proposal& wanted) {
   }
   const int from = *watch_.count();
   set_count(turn, wanted.count, runner::because(reason::scale_out, from, wanted.count, wanted.why));
+}
+
+// With no way to read the count, any count below the maximum might be a scale-in.
+void Runner::grow_blindly(Turn& turn, const runner::Proposal& wanted) {
+  const int count = std::max(wanted.count, settings_.count.max);
+  if (runner::lists_instances(settings_)) {
+    hold(turn, {&reason::load_unknown, {{"problem", fleet_.gap()}}});
+  } else if (wanted.count > settings_.count.min && (!dry_run() || said_.count != count)) {
+    set_count(turn, count, {&reason::count_unknown, {{"needed", wanted.count}, {"count", count}}});
+  } else {
+    hold(turn, wanted.why);
+  }
 }
 
 void Runner::shrink(Turn& turn, const runner::Proposal& wanted) {
@@ -104,10 +135,15 @@ void Runner::shrink(Turn& turn, const runner::Proposal& wanted) {
   if (auto why = priced ? runner::too_dear(*cut, fleet_, settings_) : std::nullopt) {
     return wait(std::move(*why));
   }
-  if (authority() == Authority::automatic && now < next_scale_in_) return;
+  // Scale-ins are batched, but one that is still starting must be cancelled before it takes work.
+  const bool cancels = cut->ready_victims < cut->from - cut->to;
+  if (authority() == Authority::automatic && now < next_scale_in_ && !cancels) return;
   if (now < scale_in_backoff_.until()) {
     return wait({&reason::scale_in_waits, {{"obstacle", "the last attempt failed"}}});
   }
+  if (settings_.pause && authority() == Authority::automatic && !dry_run() &&
+      !pause_quota_.take(now))
+    return;
   begin_scale_in(turn, std::move(*cut), wanted);
 }
 

@@ -20,7 +20,8 @@ struct ScaleIn {
   Ids keepers;  // Those that we have protected.
   int protections = 0;
   SteadyTime paused_seen = never;
-  bool inherited = false;  // From before a restart.
+  SteadyTime gone_seen = never;  // When the victims were first shown as stopping.
+  bool inherited = false;        // From before a restart.
 
   static void fields(auto& self, auto& field) {
     field("cut", self.cut);
@@ -38,6 +39,7 @@ struct Pause {
   SteadyTime started = long_ago;
   SteadyTime lands_by = long_ago;  // A request that timed out may still arrive until then.
   SteadyTime resumed = never;      // When Matillion accepted the resume.
+  bool seen = false;               // A reading has shown it in force.
   int resumes = 0;
   bool alerted = false;
 
