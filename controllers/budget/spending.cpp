@@ -34,7 +34,9 @@ bool Spending::advance(WallTime now, Period period) {
   const WallTime first = std::chrono::floor<hours>(now) - kept;
   hours_.resize(kept.count() + 1, unwatched);
   if (first < first_hour_ - 24h) {
-    // After a long jump back, the hours that we hold lie in the future.
+    // After a long jump back, the hours that we hold lie in the future. They were spent all the
+    // same.
+    earlier_ = counted();
     first_hour_ = metered_until_ = {};
     std::ranges::fill(hours_, unwatched);
   }
@@ -85,12 +87,14 @@ void Spending::regroup() {
   floor_ = {};
 }
 
-Credits Spending::spent() const {
+Credits Spending::spent() const { return std::max(counted(), floor_); }
+
+Credits Spending::counted() const {
   Credits total = earlier_;
   for (std::size_t i = 0; i < hours_.size(); ++i) {
     if (hour_at(i) >= period_.start) total += or_nothing(hours_[i]);
   }
-  return std::max(total, floor_);
+  return total;
 }
 
 std::optional<Credits> Spending::forecast(WallTime now) const {

@@ -43,6 +43,7 @@ class Spending {
   }
 
  private:
+  [[nodiscard]] Credits counted() const;
   [[nodiscard]] WallTime hour_at(std::size_t index) const;
 
   Span period_;

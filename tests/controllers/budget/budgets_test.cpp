@@ -11,7 +11,12 @@ using testing::ElementsAre;
 
 constexpr WallTime first_of_march{sys_days{year{2026} / 3 / 1}};
 
-Settings budgeted(double credits, Period period = Period::monthly, bool shape = false) {
+Settings budgeted(double credits, Period period = Period::monthly) {
+  return {.warehouses = {{.name = "ETL"}, {.name = "BI"}},
+          .budgets = {{"pipelines", {"ETL"}, Credits(credits), period}}};
+}
+
+Settings shaped(double credits, Period period = Period::monthly, bool shape = true) {
   const auto warehouse = [](const std::string& name) {
     return WarehouseSettings{.name = name,
                              .size = Size::medium,
@@ -180,7 +185,7 @@ TEST(BudgetShaping, TightensInStepsAndNeverSlowsAnotherGroup) {
                                       {780, Thrift::no_time_buying},
                                       {880, Thrift::economy},
                                       {2000, Thrift::fewer_clusters}}) {
-    Books books(budgeted(1000, Period::monthly, true));
+    Books books(shaped(1000));
     books.already_spent(spent);
     books.restart();
     books.run_for(1min);
@@ -198,7 +203,7 @@ TEST(BudgetShaping, TightensInStepsAndNeverSlowsAnotherGroup) {
 }
 
 TEST(BudgetShaping, NeverGoesBelowRestingOrScheduledCapacity) {
-  Settings settings = budgeted(10, Period::monthly, true);
+  Settings settings = shaped(10);
   settings.warehouses[0].clusters = CountRange{4, 6};
   settings.warehouses[0].schedules = {
       {.from = 1h, .to = 2h, .size = Size::large, .min_clusters = 5}};
@@ -212,13 +217,13 @@ TEST(BudgetShaping, NeverGoesBelowRestingOrScheduledCapacity) {
 }
 
 TEST(BudgetShaping, NeverRefusesADeadline) {
-  Books books(budgeted(10, Period::monthly, true));
+  Books books(shaped(10));
   books.already_spent(50);
   EXPECT_GE(books.size_for("ETL", {.job = "due", .expected = 2h, .deadline = 50min}), Size::xlarge);
 }
 
 TEST(BudgetShaping, NeverRefusesAnUpsizeThatSavesCredits) {
-  Books books(budgeted(1000, Period::monthly, false));
+  Books books(shaped(1000, Period::monthly, false));
   books.already_spent(2000);
   const auto run_spilling_job = [&] {
     std::optional<Size> size;
@@ -231,14 +236,14 @@ TEST(BudgetShaping, NeverRefusesAnUpsizeThatSavesCredits) {
     return size.value();
   };
   for (int run = 0; run < 5; ++run) run_spilling_job();
-  books.reload(budgeted(1000, Period::monthly, true));
+  books.reload(shaped(1000));
   books.run_for(1min);
   ASSERT_EQ(books.budget().thrift, Thrift::fewer_clusters);
   EXPECT_GT(run_spilling_job(), Size::medium);
 }
 
 TEST(BudgetShaping, EndsWithThePeriodOrTheBudget) {
-  Books books(budgeted(3, Period::daily, true), first_of_march + 22h);
+  Books books(shaped(3, Period::daily), first_of_march + 22h);
   books.etl.run(1h);
   books.run_for(90min);
   EXPECT_EQ(books.etl.spec().clusters->max, 3);
