@@ -37,7 +37,9 @@ void ClusterPolicy::observe(const Sight& sight, Duration elapsed, const Terms& t
   if (queued > 0 && waited_ > price * queue_patience && clusters < limits.max) {
     // Each added cluster gets three rounds of the queue to work off.
     const int wanted = limits.clamp(clusters + 1 + queued / (3 * cluster_slots));
-    if (queued >= sight.running) surging_until_ = now_ + surge_memory;
+    // If one raise was not enough, Snowflake may add more without waiting for us.
+    if (now_ < raised_at_ + surge_memory) surging_until_ = now_ + surge_memory;
+    raised_at_ = now_;
     move_to(wanted, {&reason::queue_wants_clusters,
                      {{"queued", queued},
                       {"waiting", value * queued * 1h},

@@ -34,7 +34,8 @@ class ClusterPolicy {
   Credits wasted_;  // On the last cluster, beyond the waiting that it prevented.
   double usual_load_ = 0;
   SteadyTime now_;
-  SteadyTime surging_until_ = long_ago;
+  SteadyTime raised_at_ = long_ago;
+SteadyTime surging_until_ = long_ago;
 };
 
 }  // namespace breakeven::warehouse

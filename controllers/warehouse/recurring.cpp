@@ -22,6 +22,11 @@ bool is_job(Duration length, Duration busy, Duration least) {
   return length >= least && length <= longest_episode && busy * 4 >= length * 3;
 }
 
+bool alike_in_length(const Episode& a, const Episode& b) {
+  const Duration as_if = a.size && b.size ? scaled_runtime(a.length, *a.size, *b.size) : a.length;
+  return std::max(as_if, b.length) < 2 * std::min(as_if, b.length);
+}
+
 // Whether `later` came a whole number of periods after `earlier`, give or take.
 bool in_step(WallTime earlier, WallTime later, Duration period) {
   const Duration off = std::chrono::abs(later - earlier) % period;
@@ -128,7 +133,7 @@ Episode RecurringJobs::keep(Episode episode) {
   const auto earlier = std::find_if(episodes.rbegin(), episodes.rend(), [&](const Episode& other) {
     const bool an_hour_ago =
         episode.start - other.start < 90min && in_step(other.start, episode.start, 1h);
-    return other.job == episode.job || an_hour_ago || in_step(other.start, episode.start, 24h);
+    return other.job == episode.job || (alike_in_length(other, episode) && (an_hour_ago || in_step(other.start, episode.start, 24h)));
   });
   if (task != tasks_.end()) {
     episode.job = task->task;

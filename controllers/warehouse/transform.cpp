@@ -29,7 +29,7 @@ class Estimate {
   }
 
   [[nodiscard]] Credits lesson(Size size) const {
-    return curve_ ? curve_->lesson(question_.prices, size, question_.sizes) * trial_horizon
+    return curve_ && question_.may_try ? curve_->lesson(question_.prices, size, question_.sizes) * trial_horizon
                   : Credits{};
   }
 

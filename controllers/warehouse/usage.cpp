@@ -5,8 +5,13 @@
 namespace breakeven::warehouse {
 namespace {
 
-// An estimate of the part of any statement that no size shortens.
-constexpr double fixed_seconds = 2.5;
+// How work scales is unknown, so each side of the resting size makes the guess that favours it.
+struct Scaling {
+  double speedup;
+  double fixed_seconds;  // The part of any statement that no size shortens.
+};
+constexpr Scaling below_rest{1.75, 0.7};
+constexpr Scaling above_rest{typical_speedup, 2.5};
 
 }  // namespace
 
@@ -42,19 +47,20 @@ void Usage::next_span() {
 
 // With random arrivals, the squared change between two polls over the sum of their loads is the
 // share of statements that ended in between.
-double Usage::fixed_share() const {
+double Usage::endings_a_second() const {
   if (churn_.load == 0) return 0;
   const double ended = std::min(0.9, churn_.squared_change / churn_.load);
-  const double endings_a_second =
-      -std::log1p(-ended) / std::max(1.0, churn_.seconds / churn_.polls);
-  return std::min(0.7, fixed_seconds * endings_a_second);
+  return -std::log1p(-ended) / std::max(1.0, churn_.seconds / churn_.polls);
 }
 
-// Polls cannot tell a batch, whose warehouse stops sooner when it runs faster, from arrivals that
-// keep it up regardless. Each side of the resting size assumes whichever favours the resting size.
+
 std::optional<CreditsPerHour> Usage::cost_at(Size size, const Terms& terms) const {
-  const double stretch =
-      std::lerp(std::pow(typical_speedup, index_of(size_) - index_of(size)), 1, fixed_share());
+  // Polls cannot tell a batch, whose warehouse stops sooner when it runs faster, from arrivals that
+  // keep it up regardless. Here too the guess favours the resting size.
+  const bool as_batch = std::min(size, size_) < terms.rest;
+  const Scaling scaling = as_batch ? below_rest : above_rest;
+  const double fixed_share = std::min(0.7, scaling.fixed_seconds * endings_a_second());
+  const double stretch = std::lerp(std::pow(scaling.speedup, index_of(size_) - index_of(size)), 1, fixed_share);
   const double up = sums_.up / sums_.seconds;
   const double busy = sums_.busy / sums_.seconds;
   const double clusters = sums_.clusters / sums_.up;
@@ -62,7 +68,6 @@ std::optional<CreditsPerHour> Usage::cost_at(Size size, const Terms& terms) cons
   if (size < size_ && (sums_.running + sums_.queued) / sums_.up * stretch > 0.7 * slots)
     return std::nullopt;
 
-  const bool as_batch = std::min(size, size_) < terms.rest;
   const double old_busy = as_batch ? busy : std::min(busy, 0.99);
   const double new_busy = as_batch ? busy * stretch : 1 - std::pow(1 - old_busy, stretch);
   // Paid minutes absorb a change in short work, and pass on a change in long work.

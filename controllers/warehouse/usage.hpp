@@ -28,7 +28,7 @@ class Usage {
     double polls = 0, seconds = 0, load = 0, squared_change = 0;
   };
 
-  [[nodiscard]] double fixed_share() const;
+  [[nodiscard]] double endings_a_second() const;
 
   Size size_ = Size::xsmall;
   Sums sums_;

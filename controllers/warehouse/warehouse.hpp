@@ -121,7 +121,7 @@ class Warehouse : public Target {
 
   // warehouse_leases.cpp: callers' leases and our own.
   bool plan_leases(Turn& turn);
-  [[nodiscard]] LeasePlan plan_for(Now now, const LeaseTerms& terms) const;
+  [[nodiscard]] LeasePlan plan_for(Now now, const LeaseTerms& terms, Lease::Origin origin) const;
   void propose_for_leases(Proposals& proposals) const;
   void watch_leases(Turn& turn, Duration elapsed);
   void grant_leases(Turn& turn);

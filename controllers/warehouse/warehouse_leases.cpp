@@ -29,11 +29,11 @@ const Lease* Warehouse::largest_lease() const {
   return leases().empty() ? nullptr : &*std::ranges::max_element(leases(), {}, &Lease::size);
 }
 
-LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms) const {
+LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms, Lease::Origin origin) const {
   LeaseQuestion question{
       terms,         learned_.jobs.runs_of(JobBook::key_of(terms.job, terms.variant)),
       terms_.rest,   terms_.sizes.value_or(SizeRange{terms_.rest, terms_.rest}),
-      terms_.prices, thrift_ >= Thrift::no_time_buying};
+      terms_.prices, thrift_ >= Thrift::no_time_buying, origin != Lease::Origin::predicted};
   if (sight_->up()) {
     question.prices.running_nodes = nodes_of(sight_->size);
     if (may_borrow_size_ && now.steady < std::max(linger_until_, learned_.meter.paid_until()))
@@ -52,7 +52,7 @@ bool Warehouse::plan_leases(Turn& turn) {
   bool planned = false;
   for (Lease& lease : held_leases()) {
     if (lease.why.reason != nullptr) continue;
-    LeasePlan plan = plan_for(turn.now, lease.terms);
+    LeasePlan plan = plan_for(turn.now, lease.terms, lease.origin);
     lease.size = plan.size;
     lease.heavy = plan.runtime.value_or(0s) >= heavy_runtime || plan.size > terms_.rest;
     lease.alone = !sight_->busy();
@@ -189,7 +189,7 @@ void Warehouse::tend_prediction(Turn& turn) {
 
   LeaseTerms terms{.job = job.job,
                    .ttl = prediction_lead + RecurringJobs::lateness + 2 * job.runtime};
-  LeasePlan plan = plan_for(now, terms);
+  LeasePlan plan = plan_for(now, terms, Lease::Origin::predicted);
   // A guess may add capacity, but never takes any away.
   if (plan.size <= terms_.rest) {
     if (learned_.load.size().value_or(terms_.rest) < terms_.rest)
