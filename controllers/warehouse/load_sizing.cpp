@@ -13,12 +13,12 @@ constexpr Duration evidence_towards_rest = 90s;
 constexpr Duration evidence_away_from_rest = 150s;
 constexpr double most_patience = 64;
 constexpr Duration patience_half_life = 48h;
+constexpr Duration long_run_half_life = 8h;
 constexpr Duration surge_trial = 10min;
 
-// Upsizes for the load go a step at a time above the resting size, and no move skips it.
+// Above the resting size it moves a step at a time, and no move skips the resting size.
 SizeRange reach_from(Size from, const Terms& terms) {
-  const Size least =
-      std::max(size_at(index_of(from) - 2), from > terms.rest ? terms.rest : Size::xsmall);
+  const Size least = size_at(index_of(from) - (from > terms.rest ? 1 : 2));
   const Size most = std::max(size_at(index_of(from) + 1), terms.rest);
   return {terms.sizes->clamp(least), terms.sizes->clamp(most)};
 }
@@ -56,12 +56,30 @@ double LoadSizing::patience(Size a, Size b) const {
   return most;
 }
 
+Size LoadSizing::best_in_long_run(const Terms& terms) {
+  const double kept = std::exp2(-to_seconds(usage_.span()) / to_seconds(long_run_half_life));
+  const CreditsPerHour overloaded =
+      usage_.cost_at(terms.sizes->max, terms).value_or(CreditsPerHour{}) * 2;
+  Size best = terms.rest;
+  for (int i = index_of(terms.sizes->min); i <= index_of(terms.sizes->max); ++i) {
+    long_run_[i] = long_run_[i] * kept +
+                   usage_.cost_at(size_at(i), terms).value_or(overloaded) * usage_.span();
+  }
+  for (int i = index_of(terms.sizes->min); i <= index_of(terms.sizes->max); ++i) {
+    if (long_run_[i] < long_run_[index_of(best)]) best = size_at(i);
+  }
+  return best;
+}
+
 void LoadSizing::weigh(Now now, const Terms& terms) {
   const Size from = terms.sizes->clamp(memory_.size.value_or(terms.rest));
   const auto from_cost = usage_.cost_at(from, terms);
   // Something else keeps the warehouse larger, and our own choice would not hold this load.
   if (!from_cost) return move_to(terms.sizes->clamp(size_at(index_of(from) + 1)), why_);
-  const CreditsPerHour scale = std::max(*from_cost, terms.rate(from) / 2);
+  // Long statements keep the size that they began at, so they are followed more slowly.
+  const double minutes_each = std::clamp(1 / (60 * usage_.endings_a_second() + 1e-9), 1.0, 3.0);
+  const CreditsPerHour scale = std::max(*from_cost, terms.rate(from) / 2) * minutes_each;
+  home_ = best_in_long_run(terms);
   const SizeRange reach = reach_from(from, terms);
   std::optional<Size> best;
   for (int i = index_of(reach.min); i <= index_of(reach.max); ++i) {
@@ -74,8 +92,9 @@ void LoadSizing::weigh(Now now, const Terms& terms) {
         cost ? std::max(Credits{}, lead.saving + (*from_cost * 0.98 - *cost) * usage_.span())
              : Credits{};
     const bool towards_rest = size > from ? from < terms.rest : from > terms.rest;
+    const bool towards_home = size > from ? size <= home_ : size >= home_;
     const bool proven =
-        lead.saving > scale * patience(from, size) *
+        lead.saving > scale * (towards_home ? 1 : patience(from, size)) *
                           (towards_rest ? evidence_towards_rest : evidence_away_from_rest);
     const bool still_ahead = cost && cost < from_cost;
     if (!proven || !still_ahead || (size < from && now.steady < no_downsize_until_)) continue;
@@ -122,8 +141,9 @@ void LoadSizing::keep_time(Now now, const Terms& terms) {
     expected_.reset();
     changed_ = true;
   }
-  // After a long silence, whatever comes next is a stranger.
-  const Duration silence = memory_.size > terms.rest ? 15min : 2h;
+  // After a long silence, whatever comes next is a stranger. A size that has long been the best
+  // is kept for a night.
+  const Duration silence = memory_.size <= terms.rest ? 2h : memory_.size <= home_ ? 18h : 15min;
   if (memory_.size && !expected_ && now.steady >= no_downsize_until_ &&
       !saw_work_since(now.steady - silence)) {
     move_to(terms.rest, {});

@@ -61,6 +61,8 @@ class LoadSizing {
   };
 
   [[nodiscard]] double patience(Size a, Size b) const;
+  // Adds the span just ended to the long run.
+  Size best_in_long_run(const Terms& terms);
   void weigh(Now now, const Terms& terms);
   // For a move that the load has asked for, since `began`.
   void follow_load(Now now, Move move, WallTime began, Why why);
@@ -72,6 +74,8 @@ class LoadSizing {
   Usage usage_;
   QueueWatch queue_;
   std::array<Lead, size_count> leads_;
+  std::array<Credits, size_count> long_run_;
+  Size home_ = Size::xsmall;  // The best size in the long run.
   std::optional<Move> last_move_;
   std::optional<WallTime> rising_since_;
   std::optional<Surge> expected_;

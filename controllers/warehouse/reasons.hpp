@@ -43,6 +43,8 @@ inline constexpr Reason lease_held{"lease_held", Tone::hold,
                                    "{size} for {job}; leases held: {leases}"};
 inline constexpr Reason lease_lingers{"lease_lingers", Tone::hold,
                                       "{size} stays for {left} more, in case another job follows"};
+inline constexpr Reason lease_over{"lease_over", Tone::change,
+                                   "no lease needs {from} now, so back to {to}"};
 inline constexpr Reason lease_concurrency{
     "lease_concurrency", Tone::change,
     "{job} has the warehouse to itself, so {level} statements at a time share its memory"};
@@ -142,6 +144,7 @@ inline std::vector<const Reason*> for_warehouses() {
           &budget_limits_size,
           &lease_held,
           &lease_lingers,
+          &lease_over,
           &lease_concurrency,
           &lease_clusters,
           &job_predicted,

@@ -15,6 +15,8 @@ class Usage {
   [[nodiscard]] Duration span() const { return from_seconds(sums_.seconds); }
   [[nodiscard]] bool was_up() const { return sums_.up > 0; }
   [[nodiscard]] Real running() const { return Real(sums_.running / sums_.seconds); }
+  // For each statement that runs; the inverse of their mean length.
+  [[nodiscard]] double endings_a_second() const;
   // Credits plus the worth of the waiting. None for a size at which a queue could run away.
   [[nodiscard]] std::optional<CreditsPerHour> cost_at(Size size, const Terms& terms) const;
 
@@ -27,8 +29,6 @@ class Usage {
   struct Churn {
     double polls = 0, seconds = 0, load = 0, squared_change = 0;
   };
-
-  [[nodiscard]] double endings_a_second() const;
 
   Size size_ = Size::xsmall;
   Sums sums_;

@@ -149,8 +149,9 @@ Why Warehouse::why_alter(const WarehouseChange& change) const {
           {{"size", *change.size}, {"job", lease->terms.job}, {"leases", std::ssize(leases())}}};
     if (size == Source::schedule) return why_scheduled(spell(*change.size));
     if (size == Source::budget) return why_budget("it goes no higher than " + spell(*change.size));
-    if (size == Source::load && !lease_size_left_ && learned_.load.why().reason != nullptr)
-      return learned_.load.why();
+    if (lease_size_left_)
+      return {&reason::lease_over, {{"from", *lease_size_left_}, {"to", *change.size}}};
+    if (size == Source::load && learned_.load.why().reason != nullptr) return learned_.load.why();
   } else if (change.clusters) {
     const std::string range = spell(*change.clusters) + " clusters";
     if (clusters == Source::lease) {
