@@ -1,6 +1,8 @@
 #include "daemon/client/views.hpp"
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "controllers/text.hpp"
 
@@ -191,10 +193,8 @@ std::vector<std::pair<std::string, std::string>> facts_about(Node target) {
 }  // namespace
 
 std::string fleet_view(const terminal::Style& style, Node fleet, std::size_t most) {
-  std::vector<std::pair<std::pair<int, double>, Node>> targets;
-  for (const Node target : fleet["targets"].items())
-    targets.emplace_back(urgency_of(target), target);
-  std::ranges::stable_sort(targets, [](const auto& a, const auto& b) { return a.first > b.first; });
+  std::multimap<std::pair<int, double>, Node, std::greater<>> targets;
+  for (const Node target : fleet["targets"].items()) targets.emplace(urgency_of(target), target);
   if (targets.empty()) {
     return banners_of(style, fleet) + "No targets. Add them to the config, then reload.\n";
   }
