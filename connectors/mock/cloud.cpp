@@ -50,6 +50,7 @@ struct Cloud::State {
   SnowflakeApi snowflake;
   MatillionApi matillion;
   std::map<Service, std::int64_t> requests;
+  std::int64_t warehouse_listings = 0;
   WallTime started;
   std::chrono::steady_clock::time_point really_started = std::chrono::steady_clock::now();
   Duration skipped{};
@@ -94,6 +95,7 @@ struct Cloud::State {
       return;
     }
     ++requests[*service];
+    if (call.request.body.find("SHOW WAREHOUSES") != std::string::npos) ++warehouse_listings;
     const std::optional<Trouble> trouble = take_trouble(site.troubles, *service, call.request);
     if (trouble) call.trouble = trouble->kind;
     Response response = troubled(*service, call);
@@ -209,6 +211,11 @@ void Cloud::heal() {
 std::vector<Write> Cloud::writes() const {
   const std::scoped_lock lock(state_->mutex);
   return {state_->site.writes.begin(), state_->site.writes.end()};
+}
+
+std::int64_t Cloud::warehouse_listings() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->warehouse_listings;
 }
 
 std::int64_t Cloud::requests(Service service) const {

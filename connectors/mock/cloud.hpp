@@ -111,6 +111,7 @@ class Cloud {
   // The latest 10,000.
   [[nodiscard]] std::vector<Write> writes() const;
   [[nodiscard]] std::int64_t requests(Service service) const;
+  [[nodiscard]] std::int64_t warehouse_listings() const;  // SHOW WAREHOUSES, in any form.
 
   // Snowflake's, AWS's and Prometheus's. Matillion adds "/dpc", and "/oauth/dpc/token".
   [[nodiscard]] std::string url() const;

@@ -18,11 +18,14 @@ namespace {
 
 client::Call restore_call() { return {.method = "POST", .path = "/v1/restore", .timeout = 45s}; }
 
-Secret operator_secret(const Config& config) {
+// The daemon's own token comes first, so that the journal does not name someone who did nothing.
+Secret operator_secret(const Config& config) try {
+  return local_token(config.daemon.state_directory).secrets.front();
+} catch (const std::runtime_error&) {
   for (const Token& token : config.tokens) {
     if (token.role == Role::operator_ && token.targets.empty()) return token.secrets.front();
   }
-  return local_token(config.daemon.state_directory).secrets.front();
+  throw;
 }
 
 client::ApiResult restore_through_daemon(const Config& config) {

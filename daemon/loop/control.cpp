@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "connectors/backend.hpp"
+#include "daemon/loop/outbox.hpp"
 #include "daemon/loop/reporter.hpp"
 #include "daemon/loop/request_queue.hpp"
 
@@ -86,6 +87,7 @@ class Control::Loop {
     epoch_ = 0;
     store_failed_ = false;
     backend_.reset();
+    outbox_ = {};
     writes_in_flight_ = 0;
     drop_unstored("This host no longer leads.");
     std::erase_if(events_,
@@ -104,6 +106,7 @@ class Control::Loop {
   void fail(const store::Error& error) {
     stand(State::failing, "", error.what());
     if (epoch_ != 0 && !std::exchange(store_failed_, true)) {
+      for (Result& dropped : outbox_.expire(Clock::Real::now() + 1h)) receive(std::move(dropped));
       drop_unstored(std::string("Nothing can be stored: ") + error.what() + ".");
       events_.emplace(events_.begin(), StoreFailed{});
       step_soon();
@@ -150,7 +153,11 @@ class Control::Loop {
     if (!store_failed_ && (output.batch != 0 || !output.decisions.empty())) {
       keeper_.commit(epoch_, output.batch, std::move(output.records), std::move(output.decisions));
     }
-    for (Command& command : output.commands) send(std::move(command), now);
+    for (Command& command : output.commands) {
+      Outbox::is_limited(command.action) ? outbox_.add(std::move(command), Clock::Real::now())
+                                         : send(std::move(command));
+    }
+    drain_outbox();
     if (!output.replies.empty()) publish([](Standing& standing) { ++standing.version; });
     for (const Reply& reply : output.replies) requests_.answer(reply);
     if (requests_.has_waiting()) step_soon();
@@ -158,17 +165,27 @@ class Control::Loop {
     finish_if_drained();
   }
 
-  void send(Command command, Now now) {
+  void drain_outbox() {
+    for (Result& expired : outbox_.expire(Clock::Real::now())) receive(std::move(expired));
+    while (auto command = outbox_.next()) send(std::move(*command));
+  }
+
+  void receive(Result result) {
+    events_.emplace_back(std::move(result));
+    step_soon();
+  }
+
+  void send(Command command) {
     const bool writes = is_write(command.action);
     const bool shown =
         options_.log_protection || !std::holds_alternative<SetProtection>(command.action);
-    if (writes && shown) Reporter::sent(command, now.wall);
+    if (writes && shown) Reporter::sent(command, options_.clock.now().wall);
     writes_in_flight_ += writes ? 1 : 0;
     auto done = [this, writes, action = command.action, began = Clock::Real::now()](Result result) {
       writes_in_flight_ -= writes ? 1 : 0;
       metrics_.count_command(action, result.answer, real_time_since(began));
-      events_.emplace_back(std::move(result));
-      step_soon();
+      if (Outbox::is_limited(action)) outbox_.finished();
+      receive(std::move(result));
     };
     backend_->execute(std::move(command), std::move(done));
   }
@@ -199,7 +216,10 @@ class Control::Loop {
       keeper_.keep_journal_since(now.wall - options_.journal_retention);
     }
     finish_if_drained();
-    pulse_.expires_after(heartbeat_period);
+    const auto usual = Clock::Real::now() + heartbeat_period;
+    const auto sample =
+        options_.clock.real_time_of(options_.clock.now().steady + Timelines::sample_period);
+    pulse_.expires_at(std::min(usual, sample));
     pulse_.async_wait([this](const boost::system::error_code& cancelled) {
       if (!cancelled) beat();
     });
@@ -222,6 +242,7 @@ class Control::Loop {
   Reporter reporter_;
   Timelines timelines_;
   RequestQueue requests_;
+  Outbox outbox_;
   std::optional<Backend> backend_;
   store::Epoch epoch_ = 0;
   bool store_failed_ = false;  // In this epoch.

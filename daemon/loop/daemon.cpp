@@ -1,5 +1,6 @@
 #include "daemon/loop/daemon.hpp"
 
+#include <malloc.h>
 #include <sys/resource.h>
 #include <systemd/sd-daemon.h>
 
@@ -23,6 +24,8 @@ void prepare_process() {
   // A closed pipe or a file size limit should fail a call, not end the daemon.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Left alone, glibc raises this threshold, and each thread keeps the room of its largest reply.
+  ::mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   // The usual soft limit would let the API's clients use up the descriptors that polling needs.
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 16'384));
@@ -118,7 +121,7 @@ class Daemon::Parts {
             .on_decision = [this](const Decision& decision) { on_decision(decision); },
             .on_standing = [this](const Standing& standing) { on_standing(standing); },
             .on_store_error = [this](const store::Error& error) { on_store_error(error); },
-            .on_heartbeat = [this] { feed_watchdog(); }};
+            .on_heartbeat = [this] { on_heartbeat(); }};
   }
 
   void run() {
@@ -126,6 +129,7 @@ class Daemon::Parts {
     events.request = [this](std::string request, std::function<void(std::string)> answer) {
       service_.serve_relayed(std::move(request), std::move(answer));
     };
+    if (options_.announce) announcement_.emplace(config_, url_);
     keeper_.start(std::move(events));
     await_signal();
     io_.run();
@@ -136,8 +140,12 @@ class Daemon::Parts {
     if (options_.announce) ::sd_notify(0, message.c_str());
   }
 
-  void feed_watchdog() const {
+  void on_heartbeat() {
     if (::sd_watchdog_enabled(0, nullptr) > 0) notify_systemd("WATCHDOG=1");
+    if (Clock::Real::now() < next_trim_) return;
+    // Gives back what parsing the config, or a burst of requests, has left in the heap.
+    ::malloc_trim(0);
+    next_trim_ = Clock::Real::now() + 30s;
   }
 
   void on_decision(const Decision& decision) {
@@ -165,7 +173,6 @@ class Daemon::Parts {
   void start_once(const Standing& standing) {
     if (std::exchange(started_, true)) return;
     if (options_.announce) {
-      announcement_.emplace(config_, url_);
       logging::info("breakeven " + std::string(version()) + " is serving " + url_ +
                     (config_.settings.dry_run ? " as a dry run, which sends no write" : ""));
     }
@@ -231,6 +238,7 @@ class Daemon::Parts {
   api::Service service_;
   std::string url_;
   std::optional<Announcement> announcement_;
+  Clock::Real::time_point next_trim_;
   bool started_ = false;
   bool stopping_ = false;
 };

@@ -8,30 +8,9 @@
 namespace breakeven {
 
 void Reporter::report(const Output& output, WallTime now) {
-  std::map<std::string_view, const Decision*> reasons;
-  for (const Command& intent : output.intents) reasons[intent.target] = nullptr;
-  for (const Decision& decision : output.decisions) {
-    if (const auto found = reasons.find(decision.target); found != reasons.end())
-      found->second = &decision;
-  }
-  // An intent's reason goes to stdout with it, and so not to the log as well.
-  std::vector<Decision> rest;
-  for (const Decision& decision : output.decisions) {
-    const auto found = reasons.find(decision.target);
-    found != reasons.end() && found->second == &decision ? on_decision_(decision)
-                                                         : rest.push_back(decision);
-  }
-  if (output.batch == 0) {
-    tell(rest);
-  } else if (!rest.empty()) {
-    held_.emplace_back(output.batch, std::move(rest));
-  }
-  for (const Command& intent : output.intents) {
-    if (const Decision* why = std::exchange(reasons[intent.target], nullptr)) {
-      logging::intent(now, intent.target, why->reason + "  " + sentence_of(*why));
-    }
-    logging::intent(now, intent.target, describe(intent.action));
-  }
+  if (output.decisions.empty() && output.intents.empty()) return;
+  held_.push_back({output.batch, now, output.decisions, output.intents});
+  stored(0);
 }
 
 void Reporter::sent(const Command& write, WallTime now) {
@@ -39,15 +18,26 @@ void Reporter::sent(const Command& write, WallTime now) {
 }
 
 void Reporter::stored(BatchId batch) {
-  for (; !held_.empty() && held_.front().first <= batch; held_.pop_front()) {
-    tell(held_.front().second);
-  }
+  for (; !held_.empty() && held_.front().batch <= batch; held_.pop_front()) tell(held_.front());
 }
 
-void Reporter::tell(const std::vector<Decision>& decisions) {
-  for (const Decision& decision : decisions) {
-    logging::decision(decision);
+void Reporter::tell(const Report& report) const {
+  // An intent's reason is its target's last decision. It goes to stdout, and not to the log too.
+  std::map<std::string_view, const Decision*> reasons;
+  for (const Command& intent : report.intents) reasons[intent.target] = nullptr;
+  for (const Decision& decision : report.decisions) {
+    if (reasons.contains(decision.target)) reasons[decision.target] = &decision;
+  }
+  for (const Decision& decision : report.decisions) {
+    const auto reason = reasons.find(decision.target);
+    if (reason == reasons.end() || reason->second != &decision) logging::decision(decision);
     on_decision_(decision);
+  }
+  for (const Command& intent : report.intents) {
+    if (const Decision* why = std::exchange(reasons[intent.target], nullptr)) {
+      logging::intent(report.at, intent.target, why->reason + "  " + sentence_of(*why));
+    }
+    logging::intent(report.at, intent.target, describe(intent.action));
   }
 }
 

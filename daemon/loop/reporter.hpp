@@ -9,7 +9,7 @@
 
 namespace breakeven {
 
-// Logs what the engine decided and would have sent. A decision that rests on a batch is held until
+// Logs, in order, what the engine decided and would have sent. What rests on a batch is held until
 // the batch is stored, so the log never shows an override that was lost.
 class Reporter {
  public:
@@ -22,10 +22,17 @@ class Reporter {
   void drop_held() { held_.clear(); }
 
  private:
-  void tell(const std::vector<Decision>& decisions);
+  struct Report {
+    BatchId batch = 0;
+    WallTime at;
+    std::vector<Decision> decisions;
+    std::vector<Command> intents;
+  };
+
+  void tell(const Report& report) const;
 
   std::function<void(const Decision&)> on_decision_;
-  std::deque<std::pair<BatchId, std::vector<Decision>>> held_;
+  std::deque<Report> held_;
 };
 
 }  // namespace breakeven

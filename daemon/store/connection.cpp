@@ -73,6 +73,7 @@ void Connection::open_sqlite(Access access) {
       *soci::factory_sqlite3(), mode + "timeout=2 db=\"" + location_.file.string() + "\"");
   cell("PRAGMA journal_mode = WAL");
   run("PRAGMA synchronous = FULL");
+  cell("PRAGMA wal_autocheckpoint = 0");
   run("PRAGMA cache_size = -512");
 }
 

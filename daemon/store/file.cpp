@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <thread>
+#include <tuple>
 
 #include "controllers/time.hpp"
 
@@ -50,7 +51,10 @@ void FileLock::remember_store(bool exists) const {
 FileStamp stamp_of(const std::filesystem::path& file) {
   struct stat status{};
   if (::stat(file.c_str(), &status) != 0) return {};
-  return {status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  struct stat log{};
+  ::stat((file.string() + "-wal").c_str(), &log);
+  return {
+      status.st_ino, log.st_ino, status.st_size, {status.st_mtim.tv_sec, status.st_mtim.tv_nsec}};
 }
 
 void create_private(const std::filesystem::path& file) {

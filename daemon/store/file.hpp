@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <tuple>
+#include <utility>
 
 #include "daemon/store/location.hpp"
 
@@ -24,8 +24,14 @@ class FileLock {
   int descriptor_;
 };
 
-// Changes when the file is written, replaced or removed.
-using FileStamp = std::tuple<std::uint64_t, std::int64_t, std::int64_t, std::int64_t>;
+// Changes when the file is written, or when it or its write-ahead log is replaced or removed.
+struct FileStamp {
+  std::uint64_t inode = 0;
+  std::uint64_t log_inode = 0;
+  std::int64_t size = 0;
+  std::pair<std::int64_t, std::int64_t> modified;
+  bool operator==(const FileStamp&) const = default;
+};
 FileStamp stamp_of(const std::filesystem::path& file);
 
 // Makes an empty file that only its owner can read, unless there is one.

@@ -35,8 +35,8 @@ void append_to_journal(Connection& database, const std::vector<Decision>& decisi
 }
 
 JournalPage read_journal(Connection& database, const JournalQuery& query) {
-  std::string sql = "SELECT id, at, target, reason, facts FROM breakeven_journal WHERE tone >= ?";
-  Values values{static_cast<std::int64_t>(query.least_tone)};
+  std::string sql = "SELECT id, at, target, reason, facts FROM breakeven_journal WHERE 1 = 1";
+  Values values;
   const auto add = [&](const char* clause, Value value) {
     sql += clause;
     values.push_back(std::move(value));
@@ -46,8 +46,27 @@ JournalPage read_journal(Connection& database, const JournalQuery& query) {
   }
   if (!query.targets.empty()) sql += ")";
   if (!query.reason.empty()) add(" AND reason = ?", to_column(query.reason));
-  if (query.since) add(" AND at >= ?", stored_time(*query.since));
-  if (query.until) add(" AND at < ?", stored_time(*query.until));
+  // A plus sign keeps SQLite from choosing that column's index over a better one.
+  if (query.least_tone != Tone::hold) {
+    sql += values.empty() ? " AND tone IN (" : " AND +tone IN (";
+    for (const Tone tone : {Tone::change, Tone::notice, Tone::alert}) {
+      if (tone < query.least_tone) continue;
+      add(tone == query.least_tone ? "?" : ", ?", static_cast<std::int64_t>(tone));
+    }
+    sql += ")";
+  }
+  // Ids follow time except where the clock was set back, so they bound the search but do not end
+  // it.
+  if (query.since) {
+    add(" AND +at >= ?", stored_time(*query.since));
+    add(" AND id >= (SELECT MIN(+id) FROM breakeven_journal WHERE at >= ?)",
+        stored_time(*query.since));
+  }
+  if (query.until) {
+    add(" AND +at < ?", stored_time(*query.until));
+    add(" AND id <= (SELECT MAX(+id) FROM breakeven_journal WHERE at < ?)",
+        stored_time(*query.until));
+  }
   if (query.before) add(" AND id < ?", *query.before);
   if (query.after) add(" AND id > ?", *query.after);
   add(query.after ? " ORDER BY id LIMIT ?" : " ORDER BY id DESC LIMIT ?", query.limit + 1);

@@ -54,6 +54,8 @@ const Schema& current_schema() {
             "facts TEXT NOT NULL)",
             "CREATE INDEX breakeven_journal_target ON breakeven_journal (target, id)",
             "CREATE INDEX breakeven_journal_reason ON breakeven_journal (reason, id)",
+            "CREATE INDEX breakeven_journal_tone ON breakeven_journal (tone, id)",
+            "CREATE INDEX breakeven_journal_at ON breakeven_journal (at, id)",
             "CREATE TABLE breakeven_leader (epoch BIGINT NOT NULL, holder TEXT NOT NULL, "
             "expires BIGINT NOT NULL)",
             "INSERT INTO breakeven_leader VALUES (0, '', 0)",

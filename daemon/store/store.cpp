@@ -12,7 +12,7 @@ Store::Store(const Location& location, IfEmpty if_empty, const Schema& schema) :
   if (!location.is_shared()) {
     if (if_empty == IfEmpty::create) create_private(location.file);
     // Opening an empty file would make SQLite discard its write-ahead log.
-    if (if_empty == IfEmpty::fail && std::get<1>(stamp_of(location.file)) == 0) {
+    if (if_empty == IfEmpty::fail && stamp_of(location.file).size == 0) {
       throw damaged(location, "its file is empty or gone");
     }
   }
@@ -31,6 +31,18 @@ void Store::check_file() const {
   if (stamp_of(database_->location().file) != stamp_) {
     throw Error("the store " + database_->location().name() + " was changed by another program");
   }
+}
+
+// Only a checkpoint writes to the main file, so only here does its stamp rightly change.
+void Store::checkpoint_if_due() {
+  constexpr int uses_per_checkpoint = 100;
+  const Location& location = database_->location();
+  if (location.is_shared() || ++uses_ < uses_per_checkpoint) return;
+  uses_ = 0;
+  database_->rows(3, "PRAGMA wal_checkpoint(PASSIVE)");
+  const FileStamp written = stamp_of(location.file);
+  stamp_.size = written.size;
+  stamp_.modified = written.modified;
 }
 
 std::optional<Epoch> Store::acquire(const std::string& holder, Duration span) {

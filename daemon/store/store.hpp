@@ -41,16 +41,19 @@ class Store {
   void use(const Work& work) {
     check_file();
     work(*database_);
-    stamp_ = stamp_of(database_->location().file);
+    check_file();
+    checkpoint_if_due();
   }
 
  private:
   void check_file() const;
+  void checkpoint_if_due();
   void write(const std::vector<Record>& records);
 
   const Schema& schema_;
   std::optional<Connection> database_;
   FileStamp stamp_;
+  int uses_ = 0;
 };
 
 }  // namespace breakeven::store

@@ -22,6 +22,7 @@ TEST_F(Restoring, GoesThroughARunningDaemon) {
   override_etl();
   expect_restore_to_work();
   EXPECT_EQ(host.get("/v1/targets/ETL").at("/override/rest"), true);
+  EXPECT_EQ(host.get("/v1/targets/ETL").at("/override/by"), "local");
 }
 
 TEST_F(Restoring, EndsTheStoredOverridesOfADeadDaemon) {

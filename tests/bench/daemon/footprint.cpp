@@ -50,21 +50,15 @@ Footprint measure_fleet(int warehouses, int runners) {
   fleet.start();
   std::this_thread::sleep_for(warm_up);
   const Counters before(fleet.host);
-  const auto requests = fleet.cloud.requests(mock::Service::snowflake);
+  const auto listings = fleet.cloud.warehouse_listings();
   const double cpu = fleet.cpu_seconds();
   std::this_thread::sleep_for(window);
   const Footprint footprint{100 * (fleet.cpu_seconds() - cpu) / to_seconds(window),
                             fleet.mebibytes("Pss")};
   const double rss = fleet.mebibytes("Rss");
-  auto shows = static_cast<double>(fleet.cloud.requests(mock::Service::snowflake) - requests);
+  const auto shows = static_cast<double>(fleet.cloud.warehouse_listings() - listings);
   const Counters after(fleet.host);
-  const auto added = [&](const char* call) {
-    return after.calls(call) + after.calls(call, "failed") - before.calls(call) -
-           before.calls(call, "failed");
-  };
-  for (const char* other : {"alter_warehouse", "suspend_warehouse", "read_history", "other_read"}) {
-    shows -= added(other);
-  }
+  const auto added = [&](const char* call) { return after.calls(call) - before.calls(call); };
 
   fmt::print("\n{} warehouses and {} runners, for {}\n", warehouses, runners,
              format_duration(window));

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "daemon/loop/clock.hpp"
+#include "daemon/loop/outbox.hpp"
 #include "daemon/loop/request_queue.hpp"
 #include "daemon/loop/timeline.hpp"
 
@@ -59,6 +60,23 @@ TEST(RequestQueue, AnOperatorPassesAFloodAndEveryCallerIsAnsweredOnce) {
   queue.answer({first.id});
   EXPECT_EQ(answers, 501);
   EXPECT_FALSE(queue.has_waiting());
+}
+
+TEST(Outbox, SendsTheNewestFirstAndNothingStale) {
+  Outbox outbox;
+  const Clock::Real::time_point start;
+  for (CommandId id = 1; id <= Outbox::most_at_once + 5; ++id) outbox.add({id}, start);
+  for (int sent = 0; sent < Outbox::most_at_once; ++sent) ASSERT_TRUE(outbox.next());
+  outbox.add({1'000}, start + 1s);
+  EXPECT_FALSE(outbox.next());
+  outbox.finished();
+  EXPECT_EQ(outbox.next()->id, 1'000);
+  EXPECT_TRUE(outbox.expire(start + 1s).empty());
+  const auto expired = outbox.expire(start + 3s);
+  ASSERT_EQ(expired.size(), 5);
+  EXPECT_EQ(std::get<Failure>(expired[0].answer).fault, Fault::withheld);
+  outbox.finished();
+  EXPECT_FALSE(outbox.next());
 }
 
 TEST(FastClock, RunsBothTimesAtItsSpeed) {

@@ -285,6 +285,34 @@ TEST(SharedStore, HostsThatStartTogetherElectOneLeader) {
   EXPECT_EQ(std::ranges::count_if(hosts, [](auto& host) { return host.get(); }), 1);
 }
 
+TEST(FileStore, AChangeByAnotherProgramFailsTheCommitThatItOverlaps) {
+  const test::TempFolder folder;
+  const std::vector<std::function<void(const std::string&)>> changes{
+      [&](const std::string& name) { std::filesystem::remove(folder.file(name)); },
+      [&](const std::string& name) { std::filesystem::remove(folder.file(name + "-wal")); },
+      [&](const std::string& name) { folder.write(name, "rubbish"); }};
+  int count = 0;
+  for (const auto& change : changes) {
+    const std::string name = std::to_string(++count);
+    Store store({.file = folder.file(name)}, Store::IfEmpty::create);
+    EXPECT_THAT([&] { store.use([&](Connection&) { change(name); }); },
+                ThrowsMessage<Error>(HasSubstr("another program")));
+  }
+}
+
+TEST(FileStore, ItsWriteAheadLogStopsGrowing) {
+  const test::TempFolder folder;
+  Store store({.file = folder.file("db")}, Store::IfEmpty::create);
+  const Epoch epoch = store.acquire("first").value();
+  const auto log_after_many_commits = [&] {
+    for (std::int64_t count = 0; count < 150; ++count)
+      store.commit(epoch, {{.fields = Fields{{"n", count}}}}, {});
+    return std::filesystem::file_size(folder.file("db-wal"));
+  };
+  const auto first = log_after_many_commits();
+  EXPECT_LT(log_after_many_commits(), first * 3 / 2);
+}
+
 TEST(StoreColumns, AnyBytesComeBack) {
   EXPECT_TRUE(rc::check([](const std::string& bytes, const std::vector<std::int64_t>& numbers) {
     const Fields fields{{"a" + bytes, bytes}, {"numbers", numbers}};
