@@ -70,7 +70,7 @@ void Runner::load_record(Turn& turn, const Record& record) {
   } else if (record.kind == "runner_pause") {
     pause_ = from_fields<runner::Pause>(fields);
     pause_->started = steady_of(pause_->began);
-    pause_->lands_by = turn.now.steady + 30s;
+    pause_->lands_by = turn.now.steady + runner::late_arrival;
   }
 }
 

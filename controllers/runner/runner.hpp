@@ -42,19 +42,22 @@ class Runner : public Target {
   void steer(Turn& turn);
   [[nodiscard]] runner::Claims claims(Now now) const;
   [[nodiscard]] Authority authority() const;
-  [[nodiscard]] std::optional<runner::Proposal> stranded(const Turn& turn) const;
   void grow(Turn& turn, const runner::Proposal& wanted);
   void grow_blindly(Turn& turn, const runner::Proposal& wanted);
   void shrink(Turn& turn, const runner::Proposal& wanted);
   [[nodiscard]] std::string obstacle_to_shrinking(SteadyTime now) const;
   void advise(Turn& turn, const runner::Proposal& wanted);
   [[nodiscard]] bool worth_saying(Now now, int count) const;
+  void forget_what_was_said(WallTime now);
   bool set_count(Turn& turn, int count, Why why);
+
+  // runner_guard.cpp: protection.
   void guard_busy_instances(Turn& turn);
   bool deployment_overdue(Turn& turn);
   bool set_protection(Turn& turn, runner::ProtectionChange change, Authority authority);
+  [[nodiscard]] std::optional<runner::Proposal> stranded(const Turn& turn) const;
 
-  // runner_scale_in.cpp: the stored sequence, and its pause.
+  // runner_scale_in.cpp: the stored sequence.
   void begin_scale_in(Turn& turn, runner::Cut cut, const runner::Proposal& wanted);
   void print_scale_in(Turn& turn, const runner::Cut& cut, const runner::Proposal& wanted);
   void continue_scale_in(Turn& turn);
@@ -62,11 +65,13 @@ class Runner : public Target {
   void await_victims(Turn& turn);
   void end_scale_in(Turn& turn, const std::string& obstacle = {});
   void on_scale_in_failure(Turn& turn, const Action& action, const Failure& failure);
+  [[nodiscard]] Why why_scale_in(const runner::Cut& cut, const runner::Proposal& wanted) const;
+
+  // runner_pause.cpp
   void begin_pause(Turn& turn);
   void end_pause(Turn& turn);
   void on_pause_answer(Turn& turn, bool pausing, const Failure* failure);
   void alert_paused(Turn& turn, const std::string& problem);
-  [[nodiscard]] Why why_scale_in(const runner::Cut& cut, const runner::Proposal& wanted) const;
 
   // runner_leases.cpp
   [[nodiscard]] std::optional<runner::Proposal> reserved() const;

@@ -1,4 +1,4 @@
-// The sequence that lowers a runner's count without stopping a task, and the pause within it.
+// The sequence that lowers a runner's count without stopping a task.
 #include "controllers/engine/fields.hpp"
 #include "controllers/runner/abilities.hpp"
 #include "controllers/runner/reasons.hpp"
@@ -11,9 +11,6 @@ constexpr Duration between_scale_ins = 1min;
 constexpr Duration preparation_limit = 1min;
 // Work that keeps moving between instances is not about to leave one idle.
 constexpr int most_protections = 3;
-// How long Matillion or a platform may take to act on a command that it has accepted.
-constexpr Duration command_lag = 5s;
-constexpr Duration resume_patience = 20s;
 
 bool contains(const runner::Ids& ids, const std::string& id) {
   return std::ranges::find(ids, id) != ids.end();
@@ -29,7 +26,9 @@ void Runner::begin_scale_in(Turn& turn, runner::Cut cut, const runner::Proposal&
 }
 
 void Runner::print_scale_in(Turn& turn, const runner::Cut& cut, const runner::Proposal& wanted) {
-  if (!worth_saying(turn.now, cut.to)) return hold(turn, wanted.why);
+  // Which instances are idle keeps changing, so only a deeper cut is news.
+  const bool shallower = said_.count && *said_.count < cut.to;
+  if (shallower || !worth_saying(turn.now, cut.to)) return hold(turn, wanted.why);
   if (runner::picks_victims(settings_)) {
     set_protection(turn, runner::protect_all_but(cut.victims, fleet_), authority());
   }
@@ -113,7 +112,7 @@ void Runner::take_next_step(Turn& turn, const runner::Proposal& wanted) {
     if (!runner::instances_report(settings_) && fleet_.reading().finishing) return;
   }
   // A reading that was slow to come leaves too long a time for a task to start unseen.
-  if (!settings_.pause && now > fleet_.asked() + command_lag) return;
+  if (!settings_.pause && now > fleet_.asked() + runner::command_lag) return;
   if (set_count(turn, sequence.cut.to, why_scale_in(sequence.cut, wanted))) {
     sequence.lowered = true;
     save(turn, "runner_scale_in", "", to_fields(sequence));
@@ -135,7 +134,7 @@ void Runner::await_victims(Turn& turn) {
   if (turn.gate.stopping()) return end_scale_in(turn);
   if (scale_in_->gone_seen != never) {
     // A platform shows an instance as stopping a little before it signals it.
-    if (pause_ && now < std::min(deadline, scale_in_->gone_seen + command_lag)) return;
+    if (pause_ && now < std::min(deadline, scale_in_->gone_seen + runner::command_lag)) return;
     scale_in_backoff_.succeed();
     return end_scale_in(turn);
   }
@@ -163,67 +162,6 @@ void Runner::end_scale_in(Turn& turn, const std::string& obstacle) {
   scale_in_.reset();
   erase(turn, "runner_scale_in", "");
   next_scale_in_ = turn.now.steady + between_scale_ins;
-}
-
-void Runner::begin_pause(Turn& turn) {
-  const Why why{&reason::runner_pausing, {{"limit", settings_.max_pause}}};
-  if (write(turn, SetPaused{settings_.address, true}, authority(), why) != Admission::sent) return;
-  pause_ = {.agent = settings_.address->matillion_agent,
-            .began = turn.now.wall,
-            .started = turn.now.steady};
-  save(turn, "runner_pause", "", to_fields(*pause_));
-}
-
-void Runner::end_pause(Turn& turn) {
-  const SteadyTime now = turn.now.steady;
-  runner::Pause& pause = *pause_;
-  if (pause.resumed != never) {
-    // After a reload, no reading may show this agent any more.
-    const bool visible = pause.agent == settings_.address->matillion_agent;
-    const SteadyTime sure =
-        pause.seen ? pause.resumed : std::max(pause.resumed + command_lag, pause.lands_by);
-    if (visible ? fleet_.asked() >= sure && fleet_.reading().paused == false : now >= sure) {
-      pause_.reset();
-      erase(turn, "runner_pause", "");
-      return;
-    }
-    if (!fleet_.paused() || fleet_.asked() < pause.resumed + resume_patience) return;
-    if (pause.resumes > 1) alert_paused(turn, "Matillion accepted the resume, but shows a pause");
-  }
-
-  auto address = std::make_shared<RunnerAddress>(*settings_.address);
-  address->matillion_agent = pause.agent;
-  Why why;
-  if (pause.resumes == 0) why = {&reason::runner_resuming, {{"duration", now - pause.started}}};
-  // This pause was real, so a dry run that has begun since must still end it.
-  set_dry_run(false);
-  if (write(turn, SetPaused{std::move(address), false}, Authority::undo, why) == Admission::sent) {
-    ++pause.resumes;
-    pause.resumed = never;
-  }
-  set_dry_run(settings_.dry_run);
-}
-
-void Runner::on_pause_answer(Turn& turn, bool pausing, const Failure* failure) {
-  if (!pause_) return;
-  if (!pausing) {
-    if (failure) return alert_paused(turn, failure->message);
-    pause_->resumed = turn.now.steady;
-  } else if (failure == nullptr) {
-    pause_->lands_by = turn.now.steady + command_lag;
-  } else if (failure->fault == Fault::denied || failure->fault == Fault::not_found ||
-             failure->fault == Fault::rejected || failure->fault == Fault::withheld) {
-    // It was refused, so there is nothing to resume.
-    pause_.reset();
-    erase(turn, "runner_pause", "");
-  } else {
-    pause_->lands_by = turn.now.steady + 30s;
-  }
-}
-
-void Runner::alert_paused(Turn& turn, const std::string& problem) {
-  pause_->alerted = true;
-  hold(turn, {&reason::resume_failed, {{"problem", problem}}});
 }
 
 }  // namespace breakeven

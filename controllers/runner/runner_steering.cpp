@@ -1,4 +1,4 @@
-// How a runner gets from proposals to a count, and guards its busy instances meanwhile.
+// How a runner gets from proposals to a count.
 #include "controllers/engine/fields.hpp"
 #include "controllers/engine/reasons.hpp"
 #include "controllers/runner/abilities.hpp"
@@ -49,6 +49,7 @@ void Runner::steer(Turn& turn) {
   } else if (wanted.count < current) {
     shrink(turn, wanted);
   } else if (!pause_) {
+    forget_what_was_said(turn.now.wall);
     hold(turn, wanted.why);
   }
   if (!scale_in_ && !rescue) guard_busy_instances(turn);
@@ -78,20 +79,6 @@ runner::Claims Runner::claims(Now now) const {
 
 Authority Runner::authority() const {
   return pin().count || pin().rest ? Authority::person : Authority::automatic;
-}
-
-// Below the number of protected instances, a count turns any lapse or release of protection into a
-// scale-in with no pause. So it is raised to that number first, and then lowered the safe way.
-std::optional<runner::Proposal> Runner::stranded(const Turn& turn) const {
-  const int count = std::min(runner::held_instances(fleet_, settings_), settings_.count.max);
-  if (count <= watch_.count().value_or(count) || fleet_.asked() < settled_at() || dry_run() ||
-      watch_.state().zeroed || (frozen(turn) && authority() == Authority::automatic)) {
-    return {};
-  }
-  // Having yielded the count, we touch it only at the last moment, to save running tasks.
-  const bool yielded = watch_.hands_off(turn.now.wall, settings_.count.min).has_value();
-  if (yielded && !runner::protection_lapsing(turn.now.steady, fleet_)) return {};
-  return runner::Proposal{count, {&reason::instances_stranded, {{"count", count}}}};
 }
 
 void Runner::grow(Turn& turn, const runner::Proposal& wanted) {
@@ -162,6 +149,7 @@ std::string Runner::obstacle_to_shrinking(SteadyTime now) const {
 
 void Runner::advise(Turn& turn, const runner::Proposal& wanted) {
   const int current = fleet_.size() > 0 ? fleet_.size() : said_.count.value_or(settings_.count.min);
+  if (wanted.count == fleet_.size()) forget_what_was_said(turn.now.wall);
   const bool lower = wanted.count < current;
   const bool known = load_ && fleet_.gap().empty();
   if (wanted.count != current && (known || !lower || pin().count) &&
@@ -187,71 +175,17 @@ bool Runner::worth_saying(Now now, int count) const {
   return count < *said_.count && since >= (advice ? 30min : 5min);
 }
 
+// Once the count is right as it is, the same need is news again when it returns.
+void Runner::forget_what_was_said(WallTime now) {
+  if (std::chrono::abs(now - said_.at) >= 30min) said_ = {};
+}
+
 bool Runner::set_count(Turn& turn, int count, Why why) {
   const Admission admission =
       write(turn, SetCount{settings_.address, count}, authority(), std::move(why));
   if (admission == Admission::sent) watch_.on_asked(count);
   if (admission == Admission::printed) said_ = {count, turn.now.wall};
   return admission == Admission::sent;
-}
-
-void Runner::guard_busy_instances(Turn& turn) {
-  if (!runner::picks_victims(settings_) || !watch_.count()) return;
-  const int count = *watch_.count();
-  const bool resting = pin().rest && count <= settings_.count.min && fleet_.size() <= count;
-  const bool let_go = deployment_overdue(turn) || resting;
-  // An older reading may not show the last change of protection.
-  if (writing() || fleet_.asked() < settled_at()) return;
-  runner::ProtectionChange change =
-      let_go ? runner::release_all(fleet_)
-             : runner::protect_busy(turn.now.steady, fleet_, count, settings_);
-  if (frozen(turn)) change.protect.clear();
-  if (dry_run()) {
-    change.release.clear();
-    const auto printed = [&](const std::string& id) {
-      return std::ranges::find(protections_printed_, id) != protections_printed_.end();
-    };
-    std::erase_if(change.protect, printed);
-    if (change.protect.empty()) return;
-    std::erase_if(protections_printed_, [&](const std::string& id) {
-      return std::ranges::find(fleet_.members(), id, &runner::Member::id) == fleet_.members().end();
-    });
-    protections_printed_.insert(protections_printed_.end(), change.protect.begin(),
-                                change.protect.end());
-  }
-  if (change.protect.empty() && change.release.empty()) return;
-  const Authority authority = change.protect.empty() ? Authority::undo : Authority::automatic;
-  set_protection(turn, std::move(change), authority);
-}
-
-bool Runner::deployment_overdue(Turn& turn) {
-  // A deletion cost holds up nothing.
-  if (!fleet_.reading().deploying || !runner::runs_on<EcsPlatform>(settings_)) {
-    if (deploying_since_) erase(turn, "runner_deployment", "");
-    deploying_since_.reset();
-    deployment_alerted_ = false;
-    return false;
-  }
-  if (!deploying_since_ || turn.now.wall < *deploying_since_) {
-    deploying_since_ = turn.now.wall;
-    save(turn, "runner_deployment", "", {{"since", stored::pack(turn.now.wall)}});
-  }
-  if (turn.now.wall < *deploying_since_ + settings_.max_deploy_delay) return false;
-  const auto held = std::ssize(runner::release_all(fleet_).release);
-  if (held > 0 && !dry_run() && !std::exchange(deployment_alerted_, true)) {
-    note(turn,
-         {&reason::deployment_overdue, {{"limit", settings_.max_deploy_delay}, {"count", held}}});
-  }
-  return true;
-}
-
-// Protection is routine, so only a dry run, which has to explain what it prints, journals it.
-bool Runner::set_protection(Turn& turn, runner::ProtectionChange change, Authority authority) {
-  Why why;
-  if (dry_run()) why = {&reason::instances_protected, {{"count", std::ssize(change.protect)}}};
-  SetProtection action{settings_.address, std::move(change.protect), std::move(change.release),
-                       runner::protection_expiry};
-  return write(turn, std::move(action), authority, std::move(why)) == Admission::sent;
 }
 
 }  // namespace breakeven

@@ -8,6 +8,11 @@
 
 namespace breakeven::runner {
 
+// How long Matillion or a platform may take to act on a command that it has accepted.
+inline constexpr Duration command_lag = 5s;
+// How long a request that got no answer may still take to arrive.
+inline constexpr Duration late_arrival = 30s;
+
 // A scale-in under way: protect the keepers, pause, confirm that the victims are idle, lower the
 // count, see them stop. It is stored before each write.
 struct ScaleIn {

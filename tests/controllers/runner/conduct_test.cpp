@@ -198,6 +198,15 @@ TEST(RunnerConduct, ADryRunPrintsEachIntentOnceAndSendsNothing) {
   EXPECT_THAT(busy.writes(), IsEmpty());
 }
 
+TEST(RunnerConduct, ADryRunPrintsTheSameNeedAgainWhenItReturns) {
+  RunnerSettings settings = pausing();
+  settings.dry_run = true;
+  settings.schedules = {{.from = 1h, .to = 2h, .count = 7}, {.from = 4h, .to = 5h, .count = 7}};
+  Rig rig(settings);
+  rig.run_for(6h);
+  EXPECT_EQ(rig.intents().size(), 2U);
+}
+
 TEST(RunnerConduct, ARunnerThatLeavesTheConfigIsDrainedAndForgotten) {
   for (const bool while_down : {false, true}) {
     Rig rig;

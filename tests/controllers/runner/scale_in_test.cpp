@@ -145,6 +145,23 @@ TEST(RunnerScaleIn, ThePauseEndsThoughTheStoreFailsOrAFreezeOrADryRunBegins) {
   }
 }
 
+TEST(RunnerScaleIn, ThePauseOutlastsASlowSignal) {
+  Rig rig(pausing(), {.count = 5, .signal_delay = 4s, .pause_delay = 0s});
+  ASSERT_TRUE(rig.run_till([&] { return !rig.counts().empty(); }));
+  rig.etl.run(1h, 10);
+  rig.run_for(5min);
+  EXPECT_EQ(rig.busy_stops, 0);
+  EXPECT_EQ(rig.etl.busy(), 10);
+}
+
+TEST(RunnerScaleIn, ADaemonThatIsToldToStopResumesFirst) {
+  Rig rig(pausing(), {.count = 5});
+  ASSERT_TRUE(rig.run_till([&] { return rig.etl.paused(); }));
+  Engine engine(rig.settings());
+  const Output output = engine.step(rig.clock(), {Lead{rig.records()}, Stop{}});
+  EXPECT_EQ(std::ranges::count_if(output.commands, is_a<SetPaused>), 1);
+}
+
 TEST(RunnerScaleIn, RestoresTheCountIfTheVictimsOutlastThePause) {
   Rig rig(pausing(), {.count = 5});
   rig.network = [](const Command& command) {
