@@ -39,7 +39,10 @@ class JobProcess : public std::enable_shared_from_this<JobProcess> {
   }
 
   void begin() {
-    if (std::exchange(begun_, true)) return;
+    if (!std::exchange(begun_, true)) later(job_.lead_in, &JobProcess::work);
+  }
+
+  void work() {
     if (const auto runner = world_.runners().find(job_.target); runner != world_.runners().end()) {
       runner->second.run(job_.work.runtime, job_.terms.tasks.value_or(1));
       later(job_.work.runtime, &JobProcess::end);

@@ -27,8 +27,9 @@ struct JobRun {
 struct Job {
   std::string target;  // A warehouse; or a runner, where it runs `terms.tasks` tasks.
   LeaseTerms terms;
-  Work work;      // Of the whole job.
-  int steps = 1;  // Statements, one after another.
+  Work work;           // Of the whole job.
+  int steps = 1;       // Statements, one after another.
+  Duration lead_in{};  // Spent elsewhere, between taking the lease and starting the work.
   bool leased = true;
   bool in_matillion = false;           // Shown among the active jobs while it runs.
   std::optional<Duration> dies_after;  // It then stops renewing, and never releases.

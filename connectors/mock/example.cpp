@@ -42,12 +42,13 @@ void add_pipelines(sim::Runner& runner) {
   runner.feed(sim::tasks_of({.gap = 15s, .runtime = 2min}, 1, runner.now()));
   runner.feed(sim::tasks_of(
       {.gap = 3h, .regular = true, .burst = {90, 110}, .runtime = 6min, .spread = 0.2}, 2,
-      runner.now() + 2min));
+      runner.now() + 150min));
 }
 
 }  // namespace
 
-// One is too short to repay an upsize, one spills at the resting size, and one soon stops scaling.
+// A pipeline reserves runner slots. Of the transforms, one is too short to repay an upsize, one
+// spills at the resting size, and one soon stops scaling.
 std::vector<RecurringJob> example_jobs() {
   const auto job = [](const char* name, sim::Work work) {
     work.size = Size::medium;
@@ -55,7 +56,12 @@ std::vector<RecurringJob> example_jobs() {
     const LeaseTerms terms{.job = name, .ttl = 10min, .expected = work.runtime_at(work.size)};
     return sim::Job{.target = "TRANSFORM_WH", .terms = terms, .work = work, .steps = 4};
   };
+  const sim::Job fan_out{.target = "etl",
+                         .terms = {.job = "load_stores", .ttl = 10min, .tasks = 80},
+                         .work = {3min},
+                         .lead_in = 5min};
   return {
+      {1min, 3h, fan_out},
       {4min, 40min, job("refresh_lookups", {.runtime = 12s})},
       {8min, 2h,
        job("build_orders",

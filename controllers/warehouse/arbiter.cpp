@@ -16,7 +16,11 @@ std::optional<Choice<Size>> choose_size(const Proposals& asked, const Terms& ter
   if (asked.pin.size) return Pick{*asked.pin.size, Source::override};
   if (!terms.sizes) return as_found(setting, asked.pin);
   if (asked.pin.rest) return Pick{terms.rest, Source::override};
-  if (setting.yielded_until) return as_found(setting, asked.pin);
+  if (setting.yielded_until) {
+    // Only what an override left behind is undone.
+    if (!setting.found) return std::nullopt;
+    return Pick{terms.sizes->clamp(*setting.found), Source::rest};
+  }
 
   const auto scheduled = asked.scheduled.size;
   const Pick base = scheduled ? Pick{*scheduled, Source::schedule} : Pick{terms.rest, Source::rest};
@@ -72,8 +76,9 @@ std::optional<Choice<CountRange>> choose_clusters(const Proposals& asked, const 
     pick = Pick{*terms.clusters, Source::override};
   } else if (!setting.raised_to && !setting.yielded_until) {
     pick = automatic_clusters(asked, *terms.clusters);
-  } else if (setting.yielded_until) {
-    pick = as_found(setting, asked.pin);
+  } else if (setting.yielded_until && setting.found) {
+    const CountRange limits = *terms.clusters;
+    pick = Pick{{limits.clamp(setting.found->min), limits.clamp(setting.found->max)}, Source::rest};
   }
   const auto [min, max] = std::pair(asked.pin.min_clusters, asked.pin.max_clusters);
   if (!min && !max) return pick;

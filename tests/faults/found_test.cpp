@@ -1,0 +1,100 @@
+#include <gtest/gtest.h>
+
+#include <iostream>
+
+#include "simulation/harness.hpp"
+
+// Faults that seeds have found, each cut down so that it does not depend on a seed.
+
+namespace breakeven::sim {
+namespace {
+
+class FoundByFaults : public testing::Test {
+ protected:
+  static Settings found_settings(Size largest = Size::x2large) {
+    RunnerSettings runner = runner_settings("r");
+    runner.count = {1, 6};
+    runner.pause = true;
+    return {.warehouses = {{.name = "W", .size = Size::small, .sizes = {{Size::xsmall, largest}}}},
+            .runners = {runner}};
+  }
+
+  void SetUp() override {
+    daemon.add_warehouse({.name = "W", .size = Size::small});
+    daemon.add_runner({.name = "r", .count = 1});
+  }
+  void TearDown() override {
+    if (HasFailure()) std::cout << daemon.transcript();
+  }
+
+  void resize_from_outside(Size size) {
+    daemon.run_for(2min);
+    daemon.warehouse("W").alter({.size = size});
+    daemon.run_for(2min);
+  }
+
+  Harness daemon{found_settings()};
+};
+
+TEST_F(FoundByFaults, AnOverrideEndsEvenWhileTheSizeIsYielded) {
+  resize_from_outside(Size::xsmall);
+  resize_from_outside(Size::xsmall);
+  ASSERT_EQ(daemon.decided("setting_yielded"), 1);
+  daemon.request(SetOverride{"W", {.size = Size::large}, 5min, "incident"});
+  daemon.run_for(1min);
+  EXPECT_EQ(daemon.warehouse("W").size(), Size::large);
+  daemon.run_for(10min);
+  EXPECT_EQ(daemon.warehouse("W").size(), Size::xsmall);
+}
+
+TEST_F(FoundByFaults, SomeoneElsesSizeAboveTheLimitIsNotWrittenBack) {
+  resize_from_outside(Size::xlarge);
+  daemon.request(TakeLease{"1", "W", {.job = "big", .ttl = 10min, .size = Size::x2large}});
+  daemon.reload(found_settings(Size::large));
+  daemon.request(ReleaseLease{"1"});
+  daemon.run_for(10min);
+  EXPECT_LE(daemon.warehouse("W").size(), Size::large);
+}
+
+TEST_F(FoundByFaults, SomeoneElsesCountIsNotWrittenBack) {
+  daemon.run_for(5min);
+  daemon.runner("r").set_count(9);
+  daemon.run_for(6min);
+  daemon.request(Restore{});
+  daemon.run_for(30min);
+  for (const SetCount& set : daemon.sent<SetCount>()) EXPECT_LE(set.count, 6);
+  EXPECT_EQ(daemon.runner("r").desired(), 1);
+}
+
+TEST_F(FoundByFaults, BusyInstancesBeyondSomeoneElsesCountKeepTheirTasks) {
+  Runner& runner = daemon.add_runner({.name = "r", .count = 3});
+  runner.run(1h, 3);
+  daemon.run_for(5min);
+  runner.set_count(1);
+  daemon.run_for(2h);
+  EXPECT_EQ(runner.totals().finished, 3);
+  EXPECT_EQ(runner.ready(), 1);
+}
+
+TEST_F(FoundByFaults, ThePauseOutlastsASlowSigtermEvenAcrossACrash) {
+  for (const bool crashes : {false, true}) {
+    daemon.restart();
+    Runner& runner =
+        daemon.add_runner({.name = "r", .count = 2, .signal_delay = 4s, .pause_delay = 0s});
+    daemon.request(SetOverride{"r", {.count = 1}, 1h, "drain"});
+    runner.watch_stops([&, first = true](const Instance&) mutable {
+      if (!std::exchange(first, false)) return;
+      daemon.after(0s, [&] {
+        runner.run(10min, 2);
+        if (!crashes) return;
+        daemon.crash();
+        daemon.boot();
+      });
+    });
+    daemon.run_for(30min);
+    EXPECT_EQ(runner.totals().finished, 2) << crashes;
+  }
+}
+
+}  // namespace
+}  // namespace breakeven::sim
