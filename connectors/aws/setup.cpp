@@ -35,6 +35,13 @@ const Partition& partition_of(std::string_view region) {
                                [&](const Partition& p) { return region.starts_with(p.regions); });
 }
 
+// People put quotes round a key. Round a path with spaces they belong to a command line.
+std::string_view unquoted(std::string_view value) {
+  const bool quoted =
+      value.size() > 2 && value.find_first_of("\"'") == 0 && value.back() == value[0];
+  return quoted && value.find(' ') == value.npos ? value.substr(1, value.size() - 2) : value;
+}
+
 Environment section_of(const IniFile& file, std::string_view name) {
   const auto found = file.find(name);
   return found == file.end() ? Environment{} : found->second;
@@ -59,7 +66,7 @@ IniFile read_ini(std::string_view text) {
       parent.clear();
     } else if (section != nullptr && equals != line.npos && line[0] != '#' && line[0] != ';') {
       const std::string key = to_lower(trim(line.substr(0, equals)));
-      const std::string_view value = trim(line.substr(equals + 1));
+      const std::string_view value = unquoted(trim(line.substr(equals + 1)));
       const std::size_t indent = raw.find_first_not_of(" \t");
       const bool nested = !parent.empty() && indent > parent_indent;
       (*section)[nested ? parent + "." + key : key] = value;

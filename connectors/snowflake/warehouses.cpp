@@ -35,6 +35,14 @@ Fallible<std::vector<T>> collect(SqlApi& api, const Call& call, const SqlStateme
   co_return values;
 }
 
+template <class T>
+Async<Answer> show(SqlApi& api, const Call& call, std::string sql, RowReader<T> reader) {
+  const SqlStatement statement{std::move(sql)};
+  auto values = co_await collect(api, call, statement, reader);
+  if (!values) co_return values.error();
+  co_return std::move(*values);
+}
+
 Async<Answer> change_warehouse(SqlApi& api, const Call& call, std::string sql,
                                std::string_view privilege, const std::string& warehouse) {
   const SqlStatement statement{std::move(sql)};
@@ -95,20 +103,12 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadHistory& read) 
 }
 
 Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadTasks& read) {
-  const WallTime now = call.now().wall;
-  const RowReader<TaskRun> reader = [now](const Row& row) { return task_run_in(row, now); };
-  const SqlStatement statement{sql_of(read)};
-  auto runs = co_await collect(api, call, statement, reader);
-  if (!runs) co_return runs.error();
-  co_return std::move(*runs);
+  return show<TaskRun>(api, call, sql_of(read),
+                       [now = call.now().wall](const Row& row) { return task_run_in(row, now); });
 }
 
 Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadMonitors& read) {
-  const RowReader<MonitorReading> reader = monitor_in;
-  const SqlStatement statement{sql_of(read)};
-  auto monitors = co_await collect(api, call, statement, reader);
-  if (!monitors) co_return monitors.error();
-  co_return std::move(*monitors);
+  return show<MonitorReading>(api, call, sql_of(read), monitor_in);
 }
 
 Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadMetering& read) {

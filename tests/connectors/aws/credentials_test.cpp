@@ -130,7 +130,7 @@ TEST(AwsAddresses, TheConfigFileIsReadAsPeopleSaveIt) {
   const TempFolder folder;
   const std::string file = folder.write(
       "config",
-      "\xEF\xBB\xBF[ profile  prod ] # live\r\n; region = no\r\n  REGION=eu-west-2\r\n\r\n"
+      "\xEF\xBB\xBF[ profile  prod ] # live\r\n; region = no\r\n  REGION='eu-west-2'\r\n\r\n"
       "  services = local\r\n[services local]\r\necs =\r\n  endpoint_url = own\r\n");
   const connectors::AwsSetup setup({{"AWS_CONFIG_FILE", file}, {"AWS_PROFILE", "prod"}});
   EXPECT_EQ(*setup.region(""), "eu-west-2");
