@@ -84,21 +84,21 @@ int run_replay(const Arguments& arguments) {
 }  // namespace
 
 Subcommand replay_command() {
-  return {.name = "replay",
-          .summary = "Show what the daemon would have saved on past queries",
-          .details =
-              "Runs a QUERY_HISTORY export through a model of each warehouse, as it is set "
-              "up today and under the daemon's real engine. It changes nothing. With no "
-              "limits, the daemon controls idle time alone.",
-          .options = offline_options({{"--min-size", "SIZE", "Let the daemon go down to this size"},
-                                      {"--max-size", "SIZE", "Let the daemon go up to this size"},
-                                      hour_value_option,
-                                      speedup_option}),
-          .examples = {"breakeven replay history.csv --auto-suspend 60s --generation 2",
-                       "breakeven replay history.csv --warehouses warehouses.csv -c breakeven.toml "
-                       "--html report.html",
-                       "breakeven replay --from-account --run-on LOAD_WH --min-size XS"},
-          .run = run_replay};
+  return {
+      .name = "replay",
+      .summary = "Show what the daemon would have saved on past queries",
+      .details =
+          "Runs a QUERY_HISTORY export through a model of each warehouse, as it is set "
+          "up today and under the daemon's real engine. It changes nothing. With no "
+          "limits, the daemon controls idle time alone.",
+      .options = offline_options({{"--min-size", "SIZE", "Let the daemon go down to this size"},
+                                  {"--max-size", "SIZE", "Let the daemon go up to this size"},
+                                  hour_value_option,
+                                  speedup_option}),
+      .examples = {"breakeven replay history.csv --auto-suspend 60s --generation 2",
+                   "breakeven replay history.csv --warehouses warehouses.csv --html report.html",
+                   "breakeven replay --from-account --run-on LOAD_WH --min-size XS"},
+      .run = run_replay};
 }
 
 }  // namespace breakeven::cli

@@ -125,7 +125,12 @@ export function budgetMeter(budget) {
       "p.spread",
       {},
       h("strong", {}, budget.name),
-      h("span", {}, h("b", {}, count(spent)), ` of ${count(quota)} credits`),
+      h(
+        "span",
+        {},
+        h("b", {}, (spent < 100 ? amount : count)(spent)),
+        ` of ${count(quota)} credits`,
+      ),
     ),
     h(
       `svg.meter.${mood}`,
