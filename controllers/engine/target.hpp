@@ -88,7 +88,7 @@ class Target {
   void erase(Turn& turn, std::string kind, std::string key);
   // Journals something that happened, and leaves the standing reason alone.
   void note(Turn& turn, const Why& why) const;
-  // Sets the standing reason, and journals it if its code has changed.
+  // Sets the standing reason, and journals it if it differs from the last hold.
   void hold(Turn& turn, Why why);
   // Sets the standing reason to one that is journalled already, or needs no entry.
   void stand(Turn& turn, Why why);
@@ -97,7 +97,8 @@ class Target {
   // entry. Whatever is saved in the same turn is stored before the write leaves.
   Admission write(Turn& turn, Action action, Authority authority, Why why);
 
-  [[nodiscard]] bool writing() const { return writing_; }
+  [[nodiscard]] const Reason* last_hold() const { return held_; }
+[[nodiscard]] bool writing() const { return writing_; }
   // True while writes back off after failures that have been reported.
   [[nodiscard]] bool write_blocked(Now now) const {
     return write_trouble_ && now.steady < paces_.at(troubled_kind_).backoff.until();
@@ -130,6 +131,7 @@ class Target {
   std::list<Lease> leases_;
   std::set<std::pair<std::string, std::string>> saved_;
   Why standing_;
+ const Reason* held_ = nullptr;
   WallTime standing_since_;
   bool writing_ = false;
   SteadyTime settled_at_ = long_ago;

@@ -53,6 +53,12 @@ class LoadSizing {
   struct Lead {
     Credits saving;
     WallTime since;
+    Credits saving_each;  // The part of it that comes from each running statement.
+    int fewest_running = 0;
+    int spans = 0;
+
+    // A resize cannot help the statements that may have been running since the lead began.
+    [[nodiscard]] Credits saving_on_new_work() const { return saving - saving_each * fewest_running; }
   };
   struct Move {
     Size from;
@@ -75,7 +81,8 @@ class LoadSizing {
   QueueWatch queue_;
   std::array<Lead, size_count> leads_;
   std::array<Credits, size_count> long_run_;
-  Size home_ = Size::xsmall;  // The best size in the long run.
+  Duration long_run_span_{};
+ Size home_ = Size::xsmall;  // The best size in the long run.
   std::optional<Move> last_move_;
   std::optional<WallTime> rising_since_;
   std::optional<Surge> expected_;

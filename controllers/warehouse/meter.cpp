@@ -7,14 +7,15 @@ void Meter::observe(const Sight& sight, CreditsPerHour per_node) {
   const int nodes = nodes_of(sight.size) * sight.clusters;
   if (!last_) {
     // What ran before the first reading is not ours to count, but its minimum still matters.
-    bill_.run(nodes, sight.resumed.value_or(now));
-    billed_ = bill_.owed(per_node, now);
+    const SteadyTime resumed = sight.resumed.value_or(now);
+    bill_.run(nodes, resumed);
+    billed_ = per_node * nodes * (now - resumed);
     last_ = sight;
     return;
   }
   const SteadyTime before = last_->at.steady;
   const bool resumed_since =
-      sight.resumed && (!last_->resumed || *sight.resumed > *last_->resumed + 2s);
+      sight.resumed_on > last_->resumed_on;
   if (resumed_since) {
     const SteadyTime resumed = std::max(*sight.resumed, before - 5s);
     count_saving(resumed, per_node);

@@ -82,7 +82,7 @@ inline constexpr Reason scheduled{"scheduled", Tone::change, "a schedule asks fo
 inline constexpr Reason back_to_rest{"back_to_rest", Tone::change,
                                      "nothing needs other settings, so back to the resting ones"};
 inline constexpr Reason setting_kept{"setting_kept", Tone::change,
-                                     "the warehouse differs from what the config sets"};
+                                     "the config sets {what}, and the warehouse differs"};
 
 // Idleness.
 inline constexpr Reason idle_suspend{

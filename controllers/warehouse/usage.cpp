@@ -27,6 +27,7 @@ void Usage::add(const Sight& sight, Duration elapsed) {
   sums_.up += sight.up() ? seconds : 0;
   sums_.busy += sight.running > 0 ? seconds : 0;
   sums_.running += sight.running * seconds;
+ sums_.fewest_running = std::min(sums_.fewest_running, sight.running);
   sums_.queued += sight.backlog() * seconds;
   // A cluster that is only waiting to stop is no part of the load.
   sums_.clusters += std::min(sight.clusters, 1 + load / (cluster_slots / 2)) * seconds;
@@ -54,14 +55,17 @@ double Usage::endings_a_second() const {
   return -std::log1p(-ended) / std::max(1.0, churn_.seconds / churn_.polls);
 }
 
+double Usage::stretch(Size size, const Terms& terms) const {
+  const Scaling scaling = std::min(size, size_) < terms.rest ? below_rest : above_rest;
+  const double fixed_share = std::min(0.7, scaling.fixed_seconds * endings_a_second());
+  return std::lerp(std::pow(scaling.speedup, index_of(size_) - index_of(size)), 1, fixed_share);
+}
+
 std::optional<CreditsPerHour> Usage::cost_at(Size size, const Terms& terms) const {
   // Polls cannot tell a batch, whose warehouse stops sooner when it runs faster, from arrivals that
   // keep it up regardless. Here too the guess favours the resting size.
   const bool as_batch = std::min(size, size_) < terms.rest;
-  const Scaling scaling = as_batch ? below_rest : above_rest;
-  const double fixed_share = std::min(0.7, scaling.fixed_seconds * endings_a_second());
-  const double stretch =
-      std::lerp(std::pow(scaling.speedup, index_of(size_) - index_of(size)), 1, fixed_share);
+  const double stretch = this->stretch(size, terms);
   const double up = sums_.up / sums_.seconds;
   const double busy = sums_.busy / sums_.seconds;
   const double clusters = sums_.clusters / sums_.up;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "controllers/warehouse/sight.hpp"
 
 namespace breakeven::warehouse {
@@ -15,7 +17,11 @@ class Usage {
   [[nodiscard]] Duration span() const { return from_seconds(sums_.seconds); }
   [[nodiscard]] bool was_up() const { return sums_.up > 0; }
   [[nodiscard]] Real running() const { return Real(sums_.running / sums_.seconds); }
-  // For each statement that runs; the inverse of their mean length.
+  // This many may have been running all along.
+  [[nodiscard]] int fewest_running() const { return sums_.fewest_running; }
+  // How much longer a statement would take at `size`.
+  [[nodiscard]] double stretch(Size size, const Terms& terms) const;
+// For each statement that runs; the inverse of their mean length.
   [[nodiscard]] double endings_a_second() const;
   // Credits plus the worth of the waiting. None for a size at which a queue could run away.
   [[nodiscard]] std::optional<CreditsPerHour> cost_at(Size size, const Terms& terms) const;
@@ -24,6 +30,7 @@ class Usage {
   // Each is summed over the seconds that it lasted.
   struct Sums {
     double seconds = 0, up = 0, busy = 0, running = 0, queued = 0, clusters = 0;
+ int fewest_running = std::numeric_limits<int>::max();
   };
   // How much the load moves between polls, which shows how long statements take.
   struct Churn {

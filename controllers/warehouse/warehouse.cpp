@@ -182,8 +182,12 @@ void Warehouse::explain(Turn& turn) {
     return stand(turn, {&reason::lease_lingers,
                         {{"size", *lease_size_left_}, {"left", linger_until_ - now.steady}}});
   }
-  if (!sight.up() || pretended_suspension_)
-    return stand(turn, {&reason::suspended, {{"size", sight.size}}});
+  if (!sight.up() || pretended_suspension_) {
+    // Working and suspending in turn is routine; only the end of any other state is news.
+    Why why{&reason::suspended, {{"size", sight.size}}};
+    const bool routine = last_hold() == nullptr || last_hold() == &reason::working || last_hold() == &reason::idle_control_off;
+    return routine ? stand(turn, std::move(why)) : hold(turn, std::move(why));
+  }
   if (!reading_->auto_resume) return hold(turn, {&reason::auto_resume_off});
   const char* cause = why_never_suspended();
   hold(turn, {cause ? &reason::idle_control_off : &reason::working,

@@ -43,6 +43,7 @@ void overlay(WarehouseChange& base, const WarehouseChange& change) {
   take(&WarehouseChange::queued_timeout);
 }
 
+Why why_configured(const std::string& what) { return {&reason::setting_kept, {{"what", what}}}; }
 Why why_budget(const std::string& what) { return {&reason::budget_shapes, {{"what", what}}}; }
 Why why_scheduled(const std::string& what) { return {&reason::scheduled, {{"what", what}}}; }
 
@@ -128,9 +129,10 @@ void Warehouse::alter(Turn& turn, bool lease_planned) {
   // A lease's own reason was journalled a moment ago.
   if (lease_planned && why.reason == &reason::lease_held) why = {};
   const Authority authority = by_person && !removed() ? Authority::person : Authority::automatic;
-  const Admission admission =
-      write(turn, AlterWarehouse{reading_->name, change}, authority, std::move(why));
-  if (admission == Admission::printed) overlay(pretended_, change);
+  const bool policy_unexplained = change.scaling_policy && wanted_.policy && wanted_.policy->source == Source::load && why.reason == &reason::setting_kept;
+ const Admission admission = write(turn, AlterWarehouse{reading_->name, change}, authority, std::move(why));
+  if (policy_unexplained && (admission == Admission::sent || admission == Admission::printed)) note(turn, learned_.clusters.why_policy(terms_));
+ if (admission == Admission::printed) overlay(pretended_, change);
   if (admission != Admission::sent) return;
   for_each_setting(change, ledger_.shared,
                    [&](auto& setting, auto value) { setting.intend(value, turn.now.wall); });
@@ -166,18 +168,18 @@ Why Warehouse::why_alter(const WarehouseChange& change) const {
                             change.clusters->min > terms_.clusters.value_or(*change.clusters).min;
     if (clusters == Source::load && load_moved && learned_.clusters.why_minimum().reason != nullptr)
       return learned_.clusters.why_minimum();
-    if (clusters == Source::load) return {&reason::setting_kept};
+    if (clusters == Source::load) return why_configured(range);
   } else if (change.scaling_policy) {
     if (policy == Source::budget) return why_budget(spell(*change.scaling_policy));
     if (policy == Source::load) return learned_.clusters.why_policy(terms_);
-    if (policy == Source::config) return {&reason::setting_kept};
+    if (policy == Source::config) return why_configured(spell(*change.scaling_policy));
   } else if (change.max_concurrency) {
     if (wanted_.concurrency && wanted_.concurrency->source == Source::lease) {
       return {&reason::lease_concurrency,
               {{"job", lease->terms.job}, {"level", *change.max_concurrency}}};
     }
   } else {
-    return {&reason::setting_kept};
+    return why_configured(change.auto_suspend ? "auto_suspend" : change.statement_timeout ? "statement_timeout" : "queued_timeout");
   }
   return {&reason::back_to_rest};
 }

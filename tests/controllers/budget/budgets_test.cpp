@@ -175,8 +175,7 @@ TEST(Budgets, SurviveAClockThatJumps) {
   for (const Duration jump : {Duration(-3h), Duration(30h), Duration(-27h)}) {
     books.jump_clock(jump);
     books.run_for(1min);
-    // A warehouse's meter may take a jump for a resume, and add its minimum minute.
-    EXPECT_THAT(books.budget().spent.value(), testing::AllOf(testing::Ge(4), testing::Le(4.2)));
+    EXPECT_NEAR(books.budget().spent.value(), 4, 0.03);
   }
 }
 

@@ -23,6 +23,17 @@ TEST(WarehouseConduct, AnIdleWarehouseSuspendsAfterItsPaidMinuteAndStaysSuspende
   EXPECT_NEAR(status.saved.value(), 4 * 545 / 3600.0, 0.02);
 }
 
+TEST(WarehouseConduct, AClockJumpIsNoResume) {
+  Scene scene;
+  scene.real.run(5min);
+  scene.run_for(2min);
+  scene.jump_clock(-1h);
+  scene.run_for(1min);
+  scene.jump_clock(1h);
+  scene.run_for(10min);
+  EXPECT_NEAR(std::get<WarehouseStatus>(scene.status("W").detail).spent.value(), scene.real.credits().value(), 0.005);
+}
+
 TEST(WarehouseConduct, NeverSuspendsWhatNothingWouldWake) {
   Scene scene({.name = "W", .idle = true},
               {.name = "W", .auto_suspend = 0s, .auto_resume = false, .started = true});

@@ -180,6 +180,20 @@ TEST(LoadSize, AFewLongStatementsGetSizeAndManyShortOnesGetClusters) {
   EXPECT_GT(many.real.started_clusters(), 1);
 }
 
+TEST(LoadSize, IsNotRaisedForAStatementThatIsAlreadyRunning) {
+  for (const bool beside_small_ones : {false, true}) {
+    WarehouseSettings config = resizable();
+    config.sizes->min = Size::medium;
+    config.hour_value = CreditsPerHour(20);
+    Scene scene(config);
+    if (beside_small_ones) feed(scene, {.gap = 30s, .runtime = 2s}, 3h);
+    scene.run_for(25min);
+    scene.real.run(2h);
+    scene.run_for(119min);
+    EXPECT_TRUE(scene.sizes_sent().empty());
+  }
+}
+
 TEST(LoadSize, AnUnleasedBatchOfTypicalWorkStaysAtRestByDefault) {
   WarehouseSettings config = resizable();
   config.hour_value.reset();
