@@ -27,8 +27,8 @@ class Names {
   static constexpr std::size_t most = 50'000;
 
   Names() = default;
-  Names(Names&&) = default;
-  Names& operator=(Names&&) = default;
+  Names(Names&&) noexcept = default;
+  Names& operator=(Names&&) noexcept = default;
 
   // 0 for an empty name, and for a new one once the table is full.
   NameId add(std::string_view name);

@@ -50,6 +50,7 @@ std::string describe_rows(const QueryHistory& history) {
       "{} from {} to {} UTC ({}).", counted(history.rows_used, "statement"),
       minute_of(history.from), minute_of(history.to), describe_duration(history.to - history.from));
   std::vector<std::string> left_out;
+  left_out.reserve(history.rows_left_out.size());
   for (const auto& [reason, count] : history.rows_left_out) {
     left_out.push_back(fmt::format("{} that {}", counted(count, "row"), reason));
   }

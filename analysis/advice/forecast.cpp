@@ -40,7 +40,7 @@ std::optional<Forecast> forecast_of(const Subjects& subjects) {
   // Whole weeks at each end are compared, so that weekends make no trend.
   const std::vector<Credits> days = whole_days(subjects);
   if (const auto half = std::ssize(days) / 14 * 7; half > 0) {
-    const auto mean_from = [&](auto first) {
+    const auto mean_from = [&](const auto& first) {
       return std::accumulate(first, first + half, Credits{}) / static_cast<double>(half);
     };
     recent = mean_from(days.rbegin());

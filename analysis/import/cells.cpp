@@ -205,8 +205,9 @@ std::optional<std::chrono::sys_days> TimestampReader::read_date(Cursor& text,
       // Any other word is a weekday, if it comes first.
       month = month_named(word);
       if (month == 0 && count > 0) return std::nullopt;
-    } else if ((parts[count++] = text.number(4)).digits == 0) {
-      return std::nullopt;
+    } else {
+      parts[count] = text.number(4);
+      if (parts[count++].digits == 0) return std::nullopt;
     }
   }
   const auto part = [&](std::size_t at) { return static_cast<int>(parts[at].value); };

@@ -106,14 +106,13 @@ class HistoryBuilder {
       throw DatesWereDayFirst{};
     }
     const std::string_view size = row[Column::warehouse_size];
-    if (row[Column::warehouse_name].empty() || (has_sizes_ && size.empty())) {
+    const bool had_compute = has_sizes_ ? !size.empty() : row[Column::execution_time] != "0";
+    if (row[Column::warehouse_name].empty() || !had_compute) {
       leave_out("used no warehouse");
     } else if (size != last_size_.first && to_upper(size) == "ADAPTIVE") {
       leave_out("ran on an adaptive warehouse");
     } else if (auto query = row.timing(start, timestamps_); !query) {
       leave_out("had not finished");
-    } else if (!has_sizes_ && query->execution == 0s) {
-      leave_out("used no warehouse");
     } else {
       keep(row, *query);
     }

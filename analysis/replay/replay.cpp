@@ -165,7 +165,7 @@ WarehouseReplay summary_of(const Study& study) {
 
 // A round step that gives a chart a few hundred points.
 Duration timeline_step_for(Duration span) {
-  for (const Duration step : {1min, 2min, 5min, 10min, 15min, 30min, 60min, 120min, 360min}) {
+  for (const Duration step : {5min, 10min, 15min, 30min, 60min, 120min, 360min}) {
     if (span / step <= 400) return step;
   }
   return 24h;

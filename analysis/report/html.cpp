@@ -50,9 +50,9 @@ std::string table_html(const TextTable& table) {
   return html + "</tbody></table></div>\n";
 }
 
-std::string tile_html(std::string_view name, const std::string& value, const std::string& detail) {
+std::string tile_html(std::string_view name, const std::string& value, const std::string& today) {
   return "<div>" + element("dt", name) + element("dd", value, "value") +
-         element("dd", "against " + detail) + "</div>";
+         element("dd", "Today: " + today) + "</div>";
 }
 
 std::string tiles_html(const Replay& replay) {
@@ -67,11 +67,10 @@ std::string tiles_html(const Replay& replay) {
   };
   const auto wait_tile = [&](std::string_view name, Duration Latency::* measure) {
     return tile_html(name, mean(&WarehouseReplay::with_breakeven, measure),
-                     mean(&WarehouseReplay::as_configured, measure) + " today");
+                     mean(&WarehouseReplay::as_configured, measure));
   };
   return R"(<dl class="tiles">)" +
-         tile_html("Credits", figure(replay.with_breakeven),
-                   figure(replay.as_configured) + " today") +
+         tile_html("Credits", figure(replay.with_breakeven), figure(replay.as_configured)) +
          wait_tile("Mean latency", &Latency::mean) +
          wait_tile("Mean queueing", &Latency::mean_queued) + "</dl>\n";
 }
@@ -98,7 +97,7 @@ std::string warehouse_html(const QueryHistory& history, const Replay& replay,
 
 std::string replay_html(const QueryHistory& history, const Replay& replay) {
   std::string html = tiles_html(replay) + "<h2>Credits, and what saves them</h2>" +
-                     R"(<section class="card">)" + table_html(credits_table(replay)) +
+                     R"(<section class="card credits">)" + table_html(credits_table(replay)) +
                      element("p",
                              "Idle, Clusters and Size are the credits that each kind of control "
                              "saves. " +

@@ -34,24 +34,28 @@ std::string refusal_of(const std::string& csv, const ImportOptions& options = {}
 }
 
 TEST(HistoryReader, EveryFormOfOneExportReadsAlike) {
-  for (const std::string& csv : std::vector<std::string>{
-           short_header + good_row + "A,Small,2026-10-20 11:00:00Z,2000",
-           "execution_time,Start Time,query_text,warehouse_size,warehouse_name\r\n"
-           "2000,2026-10-20 04:00:00.000 -0700,\"SELECT a,\r\n\"\"b\"\"\",SMALL,A\r\n"
-           "1500,2026-10-20 02:00:00-08:00,,s,A\r\n",
-           "\xEF\xBB\xBFsep=;\nHistory, October;;;\n;;;\n"
-           "WAREHOUSE_NAME;WAREHOUSE_SIZE;START_TIME;EXECUTION_TIME;\n"
-           "A;Small;20.10.2026 10:00:00;1.500;\n;;;;\n\n A ; Small ;20.10.2026 11:00:00;2000,0\n",
-           "WAREHOUSE_NAME\tWAREHOUSE_SIZE\tSTART_TIME\tEND_TIME\r"
-           "A\tSmall\t2026-10-20 10:00:00Z\t2026-10-20 10:00:01.5Z\r"
-           "A\tSmall\t2026-10-20 11:00:00Z\t2026-10-20 11:00:02Z\r",
-           "WAREHOUSE_NAME,WAREHOUSE_SIZE,START_TIME,TOTAL_ELAPSED_TIME,COMPILATION_TIME\n"
-           "A,Small,2026-10-20 09:59:59Z,\"2,500\",1000\nA,Small,2026-10-20 11:00:00Z,2000,\\N\n",
-           short_header + good_row + short_header + "A,Small,2026-10-20 11:00:00Z,2000\n"}) {
+  const auto expect_same = [](const std::string& csv) {
     EXPECT_EQ(outline_of(history_in(csv)),
               "A Small 2026-10-20T10:00:00Z 1s500ms\nA Small 2026-10-20T11:00:00Z 2s\n")
         << csv;
-  }
+  };
+  expect_same(short_header + good_row + "A,Small,2026-10-20 11:00:00Z,2000");
+  expect_same(short_header + good_row + short_header + "A,Small,2026-10-20 11:00:00Z,2000\n");
+  expect_same(
+      "execution_time,Start Time,query_text,warehouse_size,warehouse_name\r\n"
+      "2000,2026-10-20 04:00:00.000 -0700,\"SELECT a,\r\n\"\"b\"\"\",SMALL,A\r\n"
+      "1500,2026-10-20 02:00:00-08:00,,s,A\r\n");
+  expect_same(
+      "\xEF\xBB\xBFsep=;\nHistory, October;;;\n;;;\n"
+      "WAREHOUSE_NAME;WAREHOUSE_SIZE;START_TIME;EXECUTION_TIME;\n"
+      "A;Small;20.10.2026 10:00:00;1.500;\n;;;;\n\n A ; Small ;20.10.2026 11:00:00;2000,0\n");
+  expect_same(
+      "WAREHOUSE_NAME\tWAREHOUSE_SIZE\tSTART_TIME\tEND_TIME\r"
+      "A\tSmall\t2026-10-20 10:00:00Z\t2026-10-20 10:00:01.5Z\r"
+      "A\tSmall\t2026-10-20 11:00:00Z\t2026-10-20 11:00:02Z\r");
+  expect_same(
+      "WAREHOUSE_NAME,WAREHOUSE_SIZE,START_TIME,TOTAL_ELAPSED_TIME,COMPILATION_TIME\n"
+      "A,Small,2026-10-20 09:59:59Z,\"2,500\",1000\nA,Small,2026-10-20 11:00:00Z,2000,\\N\n");
 }
 
 TEST(HistoryReader, EveryRowIsUsedOrCounted) {
