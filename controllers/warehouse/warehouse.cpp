@@ -185,7 +185,8 @@ void Warehouse::explain(Turn& turn) {
   if (!sight.up() || pretended_suspension_) {
     // Working and suspending in turn is routine; only the end of any other state is news.
     Why why{&reason::suspended, {{"size", sight.size}}};
-    const bool routine = last_hold() == nullptr || last_hold() == &reason::working || last_hold() == &reason::idle_control_off;
+    const bool routine = last_hold() == nullptr || last_hold() == &reason::working ||
+                         last_hold() == &reason::idle_control_off;
     return routine ? stand(turn, std::move(why)) : hold(turn, std::move(why));
   }
   if (!reading_->auto_resume) return hold(turn, {&reason::auto_resume_off});
@@ -199,6 +200,8 @@ void Warehouse::explain(Turn& turn) {
 
 void Warehouse::plan_poll(Now now) {
   const Sight& sight = *sight_;
+  // A poll that was under way when our write settled has not confirmed it.
+  if (!fresh() && !writing()) polls_.want(now.steady);
   const auto within = [&](Duration wait) {
     polls_.want(std::max(sight.at.steady + wait, now.steady));
   };
