@@ -91,12 +91,13 @@ void LoadSizing::weigh(Now now, const Terms& terms) {
     // The first span may include the time before they started.
     lead.fewest_running = ++lead.spans > 2 ? std::min(lead.fewest_running, usage_.fewest_running()) : usage_.fewest_running();
     lead.saving_each += terms.prices.hour_value * (1 - usage_.stretch(size, terms)) * usage_.span();
-    // A lead must also beat the noise, which is a few percent.
+    const bool towards_home = size > from ? size <= home_ : size >= home_;
+// Any other lead must also beat the noise, which is a few percent.
     lead.saving =
-        cost ? std::max(Credits{}, lead.saving + (*from_cost * 0.98 - *cost) * usage_.span())
+        cost ? std::max(Credits{}, lead.saving + (*from_cost * (towards_home ? 1 : 0.98) - *cost) * usage_.span())
              : Credits{};
     const bool towards_rest = size > from ? from < terms.rest : from > terms.rest;
-    const bool towards_home = size > from ? size <= home_ : size >= home_;
+    
     // Where it has long been best, long statements keep coming, so any gap between them will do.
  const bool buys_time = size > std::max(from, terms.rest) && !(towards_home && usage_.fewest_running() == 0);
  const Credits saving = !buys_time ? lead.saving : lead.spans > 1 ? lead.saving_on_new_work() : Credits{};

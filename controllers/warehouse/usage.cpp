@@ -11,7 +11,7 @@ struct Scaling {
   double fixed_seconds;  // The part of any statement that no size shortens.
 };
 constexpr Scaling below_rest{1.75, 0.7};
-constexpr Scaling above_rest{typical_speedup, 2.5};
+constexpr Scaling above_rest{1.65, 1.8};
 
 }  // namespace
 
