@@ -22,7 +22,7 @@ void Pipelines::set_runs(WallTime now, std::vector<PipelineRun> runs, Duration l
   for (PipelineRun& run : runs) {
     if (run.due > now && run.due < now + lead + 3 * read_period) runs_.push_back(std::move(run));
   }
-  std::ranges::stable_sort(runs_, {}, &PipelineRun::due);
+  std::ranges::sort(runs_, {}, &PipelineRun::due);
   runs_.resize(std::min(runs_.size(), most_pipelines));
 }
 

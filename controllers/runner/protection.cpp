@@ -36,7 +36,7 @@ ProtectionChange protect_busy(SteadyTime now, const Fleet& fleet, int desired,
   // ECS refuses to protect more instances than the desired count. A deployment stops the oldest.
   const int room = ecs ? desired - protected_count : fleet.size();
   if (renewal_due && room >= 0) change.protect = std::move(held);
-  std::ranges::stable_sort(bare, {}, &Member::born);
+  std::ranges::sort(bare, {}, [](const Member* one) { return std::pair(one->born, one); });
   for (int i = 0; i < room && i < std::ssize(bare); ++i) change.protect.push_back(bare[i]->id);
   return change;
 }

@@ -53,9 +53,9 @@ std::optional<Cut> deepest_cut(SteadyTime now, const Fleet& fleet, int current, 
     }
   }
   // Those furthest from ready go first.
-  std::ranges::stable_sort(idle, std::greater{}, [&](const Member* member) {
+  std::ranges::sort(idle, std::greater{}, [&](const Member* member) {
     return std::tuple(member->starting, std::ranges::find(earlier, member->id) != earlier.end(),
-                      member->born);
+                      member->born, -(member - fleet.members().data()));
   });
   Cut cut{.from = current, .to = std::max(wanted, current - fleet.unplaced())};
   for (const Member* member : idle) {

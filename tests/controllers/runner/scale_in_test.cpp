@@ -72,7 +72,8 @@ TEST(RunnerScaleIn, ACrashAtAnyStepKillsNothingAndEndsThePause) {
         steps += steps == 0 && record.kind == "runner_scale_in";
         ended |= record.kind == "runner_pause" && !record.fields;
       }
-      if (steps == 0 || ended || steps++ != crash_at) return;
+      if (steps == 0 || ended) return;
+      if (steps++ != crash_at) return;
       rig.crash();
       rig.after(1s, [&] { rig.etl.run(2min, 5); });
       rig.after(5s, [&] { rig.boot(); });
