@@ -53,12 +53,9 @@ void read_parameters(const SnowflakeAccount& snowflake, const std::string& wareh
 }
 
 std::string export_fix(const Failure& failure, const SnowflakeAccount& snowflake) {
-  if (failure.fault == Fault::denied || failure.fault == Fault::not_found) {
-    return "; the role needs " +
-           connectors::grant_database_role_sql("GOVERNANCE_VIEWER", snowflake.role);
-  }
-  return failure.fault == Fault::rejected ? "; name a warehouse that the role may use with --run-on"
-                                          : "";
+  if (failure.fault != Fault::denied && failure.fault != Fault::not_found) return {};
+  return "; the export needs --run-on with a warehouse that the role may use, and " +
+         connectors::grant_database_role_sql("GOVERNANCE_VIEWER", snowflake.role);
 }
 
 }  // namespace
