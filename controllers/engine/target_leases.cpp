@@ -97,12 +97,12 @@ SteadyTime Target::expire_leases(Turn& turn) {
     const SteadyTime limit = lease.began + turn.settings.max_lease;
     if (lease.dry_run && !dry_run_) {
       end_lease(turn, lease, false);
+    } else if (lease.origin == Lease::Origin::predicted && now >= std::min(limit, lease.expires)) {
+      // Our own guess has no holder to renew it, and none to warn.
+      end_lease(turn, lease, false);
     } else if (now >= limit) {
-      // Our own guesses end quietly; a job that says it is still running deserves a look.
-      if (lease.origin != Lease::Origin::predicted) {
-        note(turn, {&reason::lease_too_long,
-                    {{"job", lease.terms.job}, {"limit", turn.settings.max_lease}}});
-      }
+      note(turn, {&reason::lease_too_long,
+                  {{"job", lease.terms.job}, {"limit", turn.settings.max_lease}}});
       end_lease(turn, lease, false);
     } else if (lease.granted && now >= lease.expires) {
       note(turn, {&reason::lease_expired, {{"job", lease.terms.job}, {"ttl", lease.terms.ttl}}});

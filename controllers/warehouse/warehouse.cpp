@@ -64,7 +64,7 @@ SteadyTime Warehouse::decide(Turn& turn) {
   polls_.want(now.steady + slowest_poll);
   std::optional<Why> unmanaged = why_unmanaged(now);
   // An override is tried even on an old reading: it is absolute, and a person asked for it.
-  const bool can_act = sight_ && !missing_ && reading_->unsupported_type.empty();
+  const bool can_act = sight_ && !missing() && reading_->unsupported_type.empty();
   if (can_act) {
     set_terms(turn);
     if (!problem_) tend_prediction(turn);
@@ -129,7 +129,7 @@ Proposals Warehouse::proposals(Now now) {
 }
 
 std::optional<Why> Warehouse::why_unmanaged(Now now) const {
-  if (missing_)
+  if (missing())
     return Why{&reason::warehouse_missing, {{"identifier", reading_ ? reading_->name : name()}}};
   if (reading_ && !reading_->unsupported_type.empty())
     return Why{&reason::unsupported_type, {{"type", reading_->unsupported_type}}};

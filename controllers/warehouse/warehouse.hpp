@@ -132,6 +132,7 @@ class Warehouse : public Target {
   // The last reading was asked for after our last write had settled.
   [[nodiscard]] bool fresh() const { return !writing() && seen_poll_ >= first_fresh_poll_; }
   [[nodiscard]] bool announced() const;
+  [[nodiscard]] bool missing() const { return times_missing_ > 0; }
 
   PollPlan& polls_;
   WarehouseSettings settings_;
@@ -146,7 +147,7 @@ class Warehouse : public Target {
   std::optional<WarehouseReading> reading_;
   std::optional<Sight> sight_;
   std::optional<std::string> problem_;  // Why the last poll gave no sight.
-  bool missing_ = false;
+  int times_missing_ = 0;               // From SHOW, in a row.
   std::optional<SteadyTime> started_;
   std::uint64_t seen_poll_ = 0;
   std::uint64_t first_fresh_poll_ = 0;

@@ -7,8 +7,8 @@ namespace breakeven::warehouse {
 void Warehouse::on_poll_failed(const Failure& failure) { problem_ = failure.message; }
 
 void Warehouse::on_reading(Turn& turn, const WarehouseReading* reading) {
-  missing_ = reading == nullptr;
-  if (missing_) return;
+  times_missing_ = reading == nullptr ? std::min(times_missing_ + 1, 1000) : 0;
+  if (reading == nullptr) return;
   if (ledger_.created_on != reading->created_on) {
     if (ledger_.created_on) {
       note(turn, {&reason::warehouse_recreated});
@@ -151,7 +151,7 @@ bool Warehouse::predicts() const {
 }
 
 bool Warehouse::can_host_query(Now now) const {
-  return sight_ && !problem_ && !missing_ && now.steady <= sight_->at.steady + 2s &&
+  return sight_ && !problem_ && !missing() && now.steady <= sight_->at.steady + 2s &&
          sight_->state == WarehouseState::started && sight_->running > 0 && sight_->queued == 0;
 }
 

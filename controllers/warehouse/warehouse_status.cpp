@@ -18,7 +18,8 @@ Refusal needs_force(const std::string& problem) {
 
 bool Warehouse::at_rest() const {
   if (dry_run() || (reading_ && !reading_->unsupported_type.empty())) return true;
-  if (missing_) return removed();
+  // One empty reply must not make us forget what there is to restore.
+  if (missing()) return removed() && times_missing_ >= 20;
   const SharedSettings& shared = ledger_.shared;
   // A write that got no answer may still land, and then someone must be there to undo it.
   const bool in_doubt =

@@ -68,7 +68,7 @@ TEST(BreakEven, AShortJobCannotRepayTheMinimum) {
       break_even_runtime({CreditsPerHour(1), CreditsPerHour(0)}, Size::medium, Size::large, 1.6));
 }
 
-WallTime march(unsigned day, Duration time) {
+WallTime march(int day, Duration time) {
   return std::chrono::sys_days{std::chrono::year{2026} / 3 / day} + time;
 }
 

@@ -139,6 +139,19 @@ TEST(Restoring, NamesWhatItCouldNotRestore) {
             "write_failed");
 }
 
+TEST(Restoring, OutlastsAnEmptyReply) {
+  Scene scene;
+  scene.lease("a", long_job);
+  scene.crash();
+  scene.reload({});
+  scene.real.spec().visible = false;
+  scene.boot();
+  scene.run_for(1min);
+  scene.real.spec().visible = true;
+  scene.run_for(1min);
+  EXPECT_EQ(scene.real.size(), Size::medium);
+}
+
 TEST(Restoring, ATargetRemovedFromTheConfigIsRestoredAndForgotten) {
   for (const bool while_down : {false, true}) {
     Scene scene;
