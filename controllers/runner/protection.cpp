@@ -42,9 +42,11 @@ ProtectionChange protect_busy(SteadyTime now, const Fleet& fleet, int desired,
 }
 
 int held_instances(const Fleet& fleet, const RunnerSettings& settings) {
-  if (!runs_on<EcsPlatform>(settings) || fleet.reading().deploying) return 0;
-  return static_cast<int>(std::ranges::count_if(
-      fleet.members(), [](const Member& one) { return one.is_protected || one.busy(); }));
+  if (!runs_on<EcsPlatform>(settings)) return 0;
+  // A deployment rightly runs more instances than the count, but cannot protect more.
+  return static_cast<int>(std::ranges::count_if(fleet.members(), [&](const Member& one) {
+    return one.is_protected || (one.busy() && !fleet.reading().deploying);
+  }));
 }
 
 bool protection_lapsing(SteadyTime now, const Fleet& fleet) {

@@ -68,7 +68,7 @@ void Warehouse::observe_settings(Turn& turn) {
     if (need && wanted && wanted->source != Source::outside) need = wanted->value;
     const std::optional<T> found = setting.found;
     const Outside outside = setting.observe(*value, pinned ? std::nullopt : need, now);
-    if (pinned && !setting.found) setting.found = found;
+    if (pinned && !setting.found && !setting.yielded_until) setting.found = found;
     if (outside == Outside::nothing) return;
     ledger_changed_ = true;
     if (outside == Outside::noted) return;

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "simulation/harness.hpp"
+#include "simulation/traffic.hpp"
 
 // Faults that seeds have found, each cut down so that it does not depend on a seed.
 
@@ -74,6 +75,36 @@ TEST_F(FoundByFaults, BusyInstancesBeyondSomeoneElsesCountKeepTheirTasks) {
   daemon.run_for(2h);
   EXPECT_EQ(runner.totals().finished, 3);
   EXPECT_EQ(runner.ready(), 1);
+}
+
+TEST_F(FoundByFaults, ADeploymentWithALowerCountKillsNoTask) {
+  Runner& runner = daemon.add_runner({.name = "r", .count = 3});
+  runner.run(25min, 3);
+  daemon.run_for(2min);
+  runner.deploy();
+  runner.set_count(1);
+  daemon.run_for(1h);
+  EXPECT_EQ(runner.totals().finished, 3);
+}
+
+TEST_F(FoundByFaults, AYieldedSizeGoesBackToTheLatestThatOthersSet) {
+  for (const Size size : {Size::xsmall, Size::xsmall, Size::x2large}) resize_from_outside(size);
+  daemon.request(SetOverride{"W", {.size = Size::large}, 10min, "incident"});
+  resize_from_outside(Size::small);
+  daemon.run_for(15min);
+  EXPECT_EQ(daemon.warehouse("W").size(), Size::small);
+}
+
+TEST_F(FoundByFaults, AFewMinutesOfLoadLeaveNoUpsizeForTheNight) {
+  Settings settings = found_settings();
+  settings.warehouses[0].hour_value = CreditsPerHour{30};
+  daemon.reload(settings);
+  const auto load = tasks_of({.gap = 20s, .runtime = 1min}, 1, daemon.now(), daemon.now() + 30min);
+  daemon.warehouse("W").feed(statements_of(load, {.size = Size::small}));
+  daemon.run_for(30min);
+  ASSERT_GT(daemon.warehouse("W").size(), Size::small);
+  daemon.run_for(2h);
+  EXPECT_EQ(daemon.warehouse("W").size(), Size::small);
 }
 
 TEST_F(FoundByFaults, ThePauseOutlastsASlowSigtermEvenAcrossACrash) {

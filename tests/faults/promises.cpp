@@ -90,14 +90,13 @@ bool Trial::was_forced(const std::string& target,
   });
 }
 
-// A write may have been decided just before a reload. A removed target keeps its last limits.
+// A write may have been decided just before a reload. A removed target keeps the last limits that
+// the daemon saw, and it may have been down for some reloads.
 bool Trial::within_limits(const std::function<std::optional<bool>(const Settings&)>& fits) const {
-  std::optional<bool> verdict = fits(daemon_.settings());
-  for (auto past = past_settings_.rbegin(); past != past_settings_.rend(); ++past) {
-    if (verdict && (*verdict || past->first + 5s < daemon_.now())) break;
-    if (const auto earlier = fits(past->second)) verdict = earlier;
-  }
-  return verdict.value_or(false);
+  const std::optional<bool> verdict = fits(daemon_.settings());
+  return verdict == true || std::ranges::any_of(past_settings_, [&](const auto& past) {
+           return (!verdict || daemon_.now() <= past.first + 5s) && fits(past.second) == true;
+         });
 }
 
 // Sending a setting back at its present value breaks no limit.

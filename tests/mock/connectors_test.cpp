@@ -15,7 +15,8 @@ using Rows = std::vector<WarehouseReading>;
 
 class ConnectorsOnMock : public testing::Test {
  protected:
-  void start(Options options = {}, const std::function<void(Accounts&)>& edit = {}) {
+  void start(const Options& given = {}, const std::function<void(Accounts&)>& edit = {}) {
+    Options options = given;
     options.speed = 0;
     backend.reset();
     cloud.emplace(std::move(options));
