@@ -105,7 +105,7 @@ void Service::reload(const Config& config, Access access) {
   server_->post([this, access = std::move(access)]() mutable { access_ = std::move(access); });
 }
 
-void Service::handle(const http::ServerRequest& request, http::Respond respond) try {
+void Service::handle(const http::ServerRequest& request, const http::Respond& respond) try {
   const std::string_view authorization = request.header("authorization");
   const Principal* principal = request.target.starts_with("/v1")
                                    ? &access_.identify(authorization, request.from_this_host)

@@ -45,7 +45,7 @@ class Service {
     http::Respond respond;
   };
 
-  void handle(const http::ServerRequest& request, http::Respond respond);
+  void handle(const http::ServerRequest& request, const http::Respond& respond);
   [[nodiscard]] http::ServerResponse open_response(const http::ServerRequest& request,
                                                    Operation operation) const;
   Call prepare(Principal principal, Matched matched, std::string_view body, http::Respond respond);

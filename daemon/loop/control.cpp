@@ -102,6 +102,10 @@ class Control::Loop {
     leave_epoch();
   }
 
+  void keeper_failed(const std::string& message, store::Error::Kind kind) {
+    fail(store::Error(message, kind));
+  }
+
   // The engine runs on while no other host can lead, but it then sends no write except to undo.
   void fail(const store::Error& error) {
     stand(State::failing, "", error.what());
@@ -278,7 +282,7 @@ store::KeeperEvents Control::keeper_events() {
   };
   return {.lead = posted(&Loop::lead),
           .stand_by = posted(&Loop::stand_by),
-          .fail = posted(&Loop::fail),
+          .fail = posted(&Loop::keeper_failed),
           .stored = posted(&Loop::stored)};
 }
 

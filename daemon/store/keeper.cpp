@@ -211,7 +211,7 @@ void Keeper::step_down() {
 void Keeper::fail(const Error& error) {
   end_epoch();
   answers_.clear();
-  events_.fail(error);
+  events_.fail(error.what(), error.kind);
   store_.reset();
   for (const auto& [serial, outgoing] : std::exchange(outgoing_, {})) outgoing.done({});
   // A nearly full disk takes the small write that wins leadership, then fails again.

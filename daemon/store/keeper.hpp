@@ -21,7 +21,8 @@ inline constexpr Duration local_leadership = 6s;
 struct KeeperEvents {
   std::function<void(Epoch, std::vector<Record>)> lead;
   std::function<void(std::string leader)> stand_by;  // The leader's name, or "".
-  std::function<void(Error)> fail;
+  // Copies of an Error share their text in a way that ThreadSanitizer takes for a race.
+  std::function<void(std::string message, Error::Kind)> fail;
   std::function<void(Epoch, BatchId)> stored;
   // A standby's request. Answer it once, from any thread.
   std::function<void(std::string, std::function<void(std::string)>)> request;

@@ -46,22 +46,22 @@ const Schema& current_schema() {
   static const Schema schema{
       {.statements =
            {"CREATE TABLE breakeven_meta (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-            "CREATE TABLE breakeven_records (kind TEXT NOT NULL, target TEXT NOT NULL, "
-            "name TEXT NOT NULL, version BIGINT NOT NULL, fields TEXT NOT NULL, "
-            "PRIMARY KEY (kind, target, name))",
-            "CREATE TABLE breakeven_journal (id BIGINT PRIMARY KEY, at BIGINT NOT NULL, "
-            "target TEXT NOT NULL, reason TEXT NOT NULL, tone BIGINT NOT NULL, "
-            "facts TEXT NOT NULL)",
+            ("CREATE TABLE breakeven_records (kind TEXT NOT NULL, target TEXT NOT NULL, "
+             "name TEXT NOT NULL, version BIGINT NOT NULL, fields TEXT NOT NULL, "
+             "PRIMARY KEY (kind, target, name))"),
+            ("CREATE TABLE breakeven_journal (id BIGINT PRIMARY KEY, at BIGINT NOT NULL, "
+             "target TEXT NOT NULL, reason TEXT NOT NULL, tone BIGINT NOT NULL, "
+             "facts TEXT NOT NULL)"),
             "CREATE INDEX breakeven_journal_target ON breakeven_journal (target, id)",
             "CREATE INDEX breakeven_journal_reason ON breakeven_journal (reason, id)",
             "CREATE INDEX breakeven_journal_tone ON breakeven_journal (tone, id)",
             "CREATE INDEX breakeven_journal_at ON breakeven_journal (at, id)",
-            "CREATE TABLE breakeven_leader (epoch BIGINT NOT NULL, holder TEXT NOT NULL, "
-            "expires BIGINT NOT NULL)",
+            ("CREATE TABLE breakeven_leader (epoch BIGINT NOT NULL, holder TEXT NOT NULL, "
+             "expires BIGINT NOT NULL)"),
             "INSERT INTO breakeven_leader VALUES (0, '', 0)",
-            "CREATE TABLE breakeven_requests (origin TEXT NOT NULL, serial BIGINT NOT NULL, "
-            "sent BIGINT NOT NULL, expires BIGINT NOT NULL, epoch BIGINT NOT NULL, "
-            "request TEXT NOT NULL, answer TEXT NOT NULL, PRIMARY KEY (origin, serial))"},
+            ("CREATE TABLE breakeven_requests (origin TEXT NOT NULL, serial BIGINT NOT NULL, "
+             "sent BIGINT NOT NULL, expires BIGINT NOT NULL, epoch BIGINT NOT NULL, "
+             "request TEXT NOT NULL, answer TEXT NOT NULL, PRIMARY KEY (origin, serial))")},
        .new_tables = {"breakeven_meta", "breakeven_records", "breakeven_journal"}}};
   return schema;
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <tuple>
 
 namespace breakeven::test {
 
@@ -15,7 +16,7 @@ Socket::Socket(int port) : descriptor_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOE
                             .sin_port = htons(static_cast<std::uint16_t>(port)),
                             .sin_addr = {htonl(INADDR_LOOPBACK)}};
   // A refused connection shows as an empty response.
-  (void)::connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address);
+  std::ignore = ::connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address);
 }
 
 Socket::~Socket() { ::close(descriptor_); }
