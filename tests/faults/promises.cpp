@@ -133,7 +133,7 @@ void Trial::check_count(const std::string& target, int count) {
   const Runner& runner = daemon_.runner(target);
   const bool inherited = count >= runner.desired() &&
                          runner.ready() > settings_named(full_.runners, target)->count.max;
-  witness.ours = informed && !inherited;
+  witness.informed_write = informed && !inherited;
   const bool fits = within_limits([&](const Settings& settings) {
     const auto* own = settings_named(settings.runners, target);
     return own == nullptr ? std::nullopt : std::optional(own->count.contains(count));

@@ -19,6 +19,12 @@ void Trial::start_storm() {
   daemon_.network = [this](const Command& command) {
     Delivery delivery = deliver(command);
     if (std::holds_alternative<PollRunner>(command.action)) trips_back_[command.id] = delivery.back;
+    if (std::holds_alternative<SetCount>(command.action) && delivery.arrives) {
+      Witness& witness = witnesses_[command.target];
+      daemon_.after(delivery.there, [&witness, before = witness] {
+        witness.ours = before.informed_write && witness.meddled_at == before.meddled_at;
+      });
+    }
     return delivery;
   };
   daemon_.commit_time = random_.chance(0.2) ? 700ms : 5ms;

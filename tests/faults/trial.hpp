@@ -43,6 +43,7 @@ class Trial {
     std::set<std::string> seen_busy_at_write;
     WallTime seen_at;  // When that reading was made.
     WallTime meddled_at;
+    bool informed_write = false;  // Whether `ours` will hold if the last count sent arrives.
     bool ours = false;  // The count was last set by a write that knew all that others had done.
   };
 

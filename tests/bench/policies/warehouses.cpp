@@ -55,7 +55,10 @@ void suspend_eagerly(World& world, Duration hold, WallTime last_busy) {
 Score score_of(const WarehouseCase& scenario, const Peer& peer) {
   World world;
   Warehouse& warehouse = world.add_warehouse(peer.spec);
-  if (peer.eager_hold) suspend_eagerly(world, *peer.eager_hold, world.now());
+  if (peer.eager_hold) {
+    // Not before the work is fed, or it would see nothing ahead and skip the first of it.
+    world.after(0s, [&] { suspend_eagerly(world, *peer.eager_hold, world.now()); });
+  }
   int holders = 0;
   const Desk resizer = [&](const RequestBody& body, const OnReply& on_reply) {
     holders += std::holds_alternative<TakeLease>(body) ? 1 : -1;
