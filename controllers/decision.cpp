@@ -22,7 +22,8 @@ std::string format_amount(double value) {
 const std::vector<const Reason*>& all_reasons() {
   static const std::vector<const Reason*> reasons = [] {
     std::vector<const Reason*> all;
-    for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners(), reason::for_budgets()}) {
+    for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners(),
+                              reason::for_budgets()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

@@ -18,9 +18,9 @@ inline constexpr Reason budget_forecast{
 inline constexpr Reason budget_tightened{
     "budget_tightened", Tone::notice,
     "{spent} of {quota} credits are spent, with {left} to go, so its warehouses get {measures}"};
-inline constexpr Reason budget_eased{
-    "budget_eased", Tone::change,
-    "{spent} of {quota} credits are spent, with {left} to go, so its warehouses now get {measures}"};
+inline constexpr Reason budget_eased{"budget_eased", Tone::change,
+                                     "{spent} of {quota} credits are spent, with {left} to go, so "
+                                     "its warehouses now get {measures}"};
 inline constexpr Reason metering_unreadable{
     "metering_unreadable", Tone::change,
     "budgets go without metering history, which needs the database role SNOWFLAKE.USAGE_VIEWER: "

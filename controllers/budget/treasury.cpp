@@ -75,7 +75,8 @@ void Treasury::review(Turn& turn, Entry& entry) {
   if (!turn.gate.open()) return;
   const std::vector<Why> news = budget.review(turn.now.wall, entry.settings);
   for (const Why& why : news) {
-    turn.gate.journal({turn.now.wall, entry.settings.name, std::string(why.reason->code), why.facts});
+    turn.gate.journal(
+        {turn.now.wall, entry.settings.name, std::string(why.reason->code), why.facts});
   }
   // Idle hours are worth storing too, for the forecast.
   const Duration wait = !entry.changed ? 1h : turn.gate.stopping() ? 0s : save_period;
@@ -108,7 +109,8 @@ std::vector<Warehouse*> Treasury::share_thrift() {
 std::vector<BudgetStatus> Treasury::statuses(WallTime now) const {
   std::vector<BudgetStatus> all;
   all.reserve(entries_.size());
-  for (const auto& [name, entry] : entries_) all.push_back(entry.budget.status(now, entry.settings));
+  for (const auto& [name, entry] : entries_)
+    all.push_back(entry.budget.status(now, entry.settings));
   return all;
 }
 

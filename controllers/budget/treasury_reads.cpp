@@ -68,8 +68,9 @@ void Treasury::on_monitors(Turn& turn, const std::vector<MonitorReading>& monito
     Credits counted;
     for (const MonitorReading& monitor : monitors) {
       const auto attached = attached_.find(monitor.name);
-      if (attached != attached_.end() && counts_for(monitor, attached->second, group,
-                                                    entry.budget.spending.period(), turn.now.wall)) {
+      if (attached != attached_.end() &&
+          counts_for(monitor, attached->second, group, entry.budget.spending.period(),
+                     turn.now.wall)) {
         counted += *monitor.used;
       }
     }
@@ -100,7 +101,8 @@ std::string Treasury::warehouses_under(const MonitorReading& monitor) const {
     if (!reading || (!monitor.account_level && reading->resource_monitor != monitor.name)) continue;
     if (++count <= most_named) names += (names.empty() ? "" : ", ") + name;
   }
-  return count > most_named ? names + " and " + std::to_string(count - most_named) + " more" : names;
+  return count > most_named ? names + " and " + std::to_string(count - most_named) + " more"
+                            : names;
 }
 
 void Treasury::read_metering(Turn& turn) {
@@ -131,7 +133,9 @@ void Treasury::on_metering(Turn& turn, WallTime since, const Answer& answer) {
     const Failure failure = known ? *known : Failure{Fault::malformed, "no rows"};
     metering_due_ = turn.now.steady + metering_backoff_.fail(turn.now.steady, failure);
     if (metering_backoff_.failures() > 1) return;
-    turn.gate.journal({turn.now.wall, "", std::string(reason::metering_unreadable.code),
+    turn.gate.journal({turn.now.wall,
+                       "",
+                       std::string(reason::metering_unreadable.code),
                        {{"problem", failure.message}}});
     return;
   }

@@ -102,7 +102,8 @@ SteadyTime Fleet::step(Turn& turn) {
     list_targets(turn);
     return turn.now.steady;
   }
-  return std::min({account_.step(turn), treasury_.wake(), agenda_.empty() ? never : agenda_.begin()->first});
+  return std::min(
+      {account_.step(turn), treasury_.wake(), agenda_.empty() ? never : agenda_.begin()->first});
 }
 
 // Returns false once a target that has left the config is restored and forgotten.

@@ -183,7 +183,8 @@ void Target::note(Turn& turn, const Why& why) const {
 }
 
 void Target::hold(Turn& turn, Why why) {
-  if (std::exchange(held_, why.reason) != why.reason && why.reason != standing_.reason) note(turn, why);
+  if (std::exchange(held_, why.reason) != why.reason && why.reason != standing_.reason)
+    note(turn, why);
   stand(turn, std::move(why));
 }
 

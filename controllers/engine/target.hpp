@@ -98,7 +98,7 @@ class Target {
   Admission write(Turn& turn, Action action, Authority authority, Why why);
 
   [[nodiscard]] const Reason* last_hold() const { return held_; }
-[[nodiscard]] bool writing() const { return writing_; }
+  [[nodiscard]] bool writing() const { return writing_; }
   // True while writes back off after failures that have been reported.
   [[nodiscard]] bool write_blocked(Now now) const {
     return write_trouble_ && now.steady < paces_.at(troubled_kind_).backoff.until();
@@ -131,7 +131,7 @@ class Target {
   std::list<Lease> leases_;
   std::set<std::pair<std::string, std::string>> saved_;
   Why standing_;
- const Reason* held_ = nullptr;
+  const Reason* held_ = nullptr;
   WallTime standing_since_;
   bool writing_ = false;
   SteadyTime settled_at_ = long_ago;

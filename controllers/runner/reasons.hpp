@@ -50,7 +50,8 @@ inline constexpr Reason scale_in{
     "{from} to {to} instances, stopping only idle ones, saves {saving} an hour: {cause}"};
 inline constexpr Reason count_unknown{
     "count_unknown", Tone::change,
-    "{needed} instances are needed, but with no get program the present count is unknown, and only {count} is sure to stop none"};
+    "{needed} instances are needed, but with no get program the present count is unknown, and only "
+    "{count} is sure to stop none"};
 inline constexpr Reason count_advised{"count_advised", Tone::notice,
                                       "please set the runner to {to} instances: {cause}"};
 inline constexpr Reason count_advised_lower{
@@ -133,41 +134,15 @@ inline constexpr Reason runner_lease_early{
     "takes {delay} to start"};
 
 inline std::vector<const Reason*> for_runners() {
-  return {&count_at_minimum,
-          &count_at_maximum,
-          &count_fits_load,
-          &tasks_waiting,
-          &peaks_unknown,
-          &instances_stranded,
-          &runner_saturated,
-          &peak_forecast,
-          &pipeline_due,
-          &count_scheduled,
-          &tasks_reserved,
-          &scale_out,
-          &scale_in,
-          &count_unknown, &count_advised,
-          &count_advised_lower,
-          &instances_busy,
-          &idleness_unknown,
-          &scale_in_too_risky,
-          &pause_too_costly,
-          &scale_in_waits,
-          &scale_in_abandoned,
-          &scale_in_undone,
-          &runner_pausing,
-          &runner_resuming,
-          &resume_failed,
-          &paused_outside,
-          &instances_protected,
-          &deployment_overdue,
-          &count_changed_outside,
-          &count_raised_outside,
-          &count_yielded,
-          &count_zero_outside,
-          &load_unknown,
-          &schedules_unreadable,
-          &runner_lease_ready,
+  return {&count_at_minimum,   &count_at_maximum,      &count_fits_load,      &tasks_waiting,
+          &peaks_unknown,      &instances_stranded,    &runner_saturated,     &peak_forecast,
+          &pipeline_due,       &count_scheduled,       &tasks_reserved,       &scale_out,
+          &scale_in,           &count_unknown,         &count_advised,        &count_advised_lower,
+          &instances_busy,     &idleness_unknown,      &scale_in_too_risky,   &pause_too_costly,
+          &scale_in_waits,     &scale_in_abandoned,    &scale_in_undone,      &runner_pausing,
+          &runner_resuming,    &resume_failed,         &paused_outside,       &instances_protected,
+          &deployment_overdue, &count_changed_outside, &count_raised_outside, &count_yielded,
+          &count_zero_outside, &load_unknown,          &schedules_unreadable, &runner_lease_ready,
           &runner_lease_early};
 }
 

@@ -35,7 +35,7 @@ class ClusterPolicy {
   double usual_load_ = 0;
   SteadyTime now_;
   SteadyTime raised_at_ = long_ago;
-SteadyTime surging_until_ = long_ago;
+  SteadyTime surging_until_ = long_ago;
 };
 
 }  // namespace breakeven::warehouse

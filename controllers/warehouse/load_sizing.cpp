@@ -61,7 +61,7 @@ Size LoadSizing::best_in_long_run(const Terms& terms) {
   const CreditsPerHour overloaded =
       usage_.cost_at(terms.sizes->max, terms).value_or(CreditsPerHour{}) * 2;
   long_run_span_ = from_seconds(to_seconds(long_run_span_) * kept) + usage_.span();
- Size best = terms.rest;
+  Size best = terms.rest;
   for (int i = index_of(terms.sizes->min); i <= index_of(terms.sizes->max); ++i) {
     long_run_[i] = long_run_[i] * kept +
                    usage_.cost_at(size_at(i), terms).value_or(overloaded) * usage_.span();
@@ -89,20 +89,26 @@ void LoadSizing::weigh(Now now, const Terms& terms) {
     Lead& lead = leads_[i];
     if (lead.saving == Credits{}) lead = {.since = now.wall - usage_.span()};
     // The first span may include the time before they started.
-    lead.fewest_running = ++lead.spans > 2 ? std::min(lead.fewest_running, usage_.fewest_running()) : usage_.fewest_running();
+    lead.fewest_running = ++lead.spans > 2 ? std::min(lead.fewest_running, usage_.fewest_running())
+                                           : usage_.fewest_running();
     lead.saving_each += terms.prices.hour_value * (1 - usage_.stretch(size, terms)) * usage_.span();
     const bool towards_home = size > from ? size <= home_ : size >= home_;
-// Any other lead must also beat the noise, which is a few percent.
+    // Any other lead must also beat the noise, which is a few percent.
     lead.saving =
-        cost ? std::max(Credits{}, lead.saving + (*from_cost * (towards_home ? 1 : 0.98) - *cost) * usage_.span())
+        cost ? std::max(Credits{}, lead.saving + (*from_cost * (towards_home ? 1 : 0.98) - *cost) *
+                                                     usage_.span())
              : Credits{};
     const bool towards_rest = size > from ? from < terms.rest : from > terms.rest;
-    
+
     // Where it has long been best, long statements keep coming, so any gap between them will do.
- const bool buys_time = size > std::max(from, terms.rest) && !(towards_home && usage_.fewest_running() == 0);
- const Credits saving = !buys_time ? lead.saving : lead.spans > 1 ? lead.saving_on_new_work() : Credits{};
- const bool proven = saving > scale * (towards_home ? 1 : patience(from, size)) *
-                          (towards_rest ? evidence_towards_rest : evidence_away_from_rest);
+    const bool buys_time =
+        size > std::max(from, terms.rest) && !(towards_home && usage_.fewest_running() == 0);
+    const Credits saving = !buys_time       ? lead.saving
+                           : lead.spans > 1 ? lead.saving_on_new_work()
+                                            : Credits{};
+    const bool proven =
+        saving > scale * (towards_home ? 1 : patience(from, size)) *
+                     (towards_rest ? evidence_towards_rest : evidence_away_from_rest);
     const bool still_ahead = cost && cost < from_cost;
     if (!proven || !still_ahead || (size < from && now.steady < no_downsize_until_)) continue;
     if (!best || lead.saving > leads_[index_of(*best)].saving) best = size;

@@ -58,7 +58,9 @@ class LoadSizing {
     int spans = 0;
 
     // A resize cannot help the statements that may have been running since the lead began.
-    [[nodiscard]] Credits saving_on_new_work() const { return saving - saving_each * fewest_running; }
+    [[nodiscard]] Credits saving_on_new_work() const {
+      return saving - saving_each * fewest_running;
+    }
   };
   struct Move {
     Size from;
@@ -82,7 +84,7 @@ class LoadSizing {
   std::array<Lead, size_count> leads_;
   std::array<Credits, size_count> long_run_;
   Duration long_run_span_{};
- Size home_ = Size::xsmall;  // The best size in the long run.
+  Size home_ = Size::xsmall;  // The best size in the long run.
   std::optional<Move> last_move_;
   std::optional<WallTime> rising_since_;
   std::optional<Surge> expected_;

@@ -14,8 +14,7 @@ void Meter::observe(const Sight& sight, CreditsPerHour per_node) {
     return;
   }
   const SteadyTime before = last_->at.steady;
-  const bool resumed_since =
-      sight.resumed_on > last_->resumed_on;
+  const bool resumed_since = sight.resumed_on > last_->resumed_on;
   if (resumed_since) {
     const SteadyTime resumed = std::max(*sight.resumed, before - 5s);
     count_saving(resumed, per_node);

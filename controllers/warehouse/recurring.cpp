@@ -133,7 +133,8 @@ Episode RecurringJobs::keep(Episode episode) {
   const auto earlier = std::find_if(episodes.rbegin(), episodes.rend(), [&](const Episode& other) {
     const bool an_hour_ago =
         episode.start - other.start < 90min && in_step(other.start, episode.start, 1h);
-    return other.job == episode.job || (alike_in_length(other, episode) && (an_hour_ago || in_step(other.start, episode.start, 24h)));
+    return other.job == episode.job || (alike_in_length(other, episode) &&
+                                        (an_hour_ago || in_step(other.start, episode.start, 24h)));
   });
   if (task != tasks_.end()) {
     episode.job = task->task;

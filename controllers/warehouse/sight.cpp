@@ -7,7 +7,7 @@ std::optional<Sight> sight_of(const WarehouseReading& reading, Now now) {
   Sight sight{.at = now, .state = reading.state, .size = *reading.size};
   if (reading.resumed_on && *reading.resumed_on > WallTime{}) {
     sight.resumed_on = reading.resumed_on;
- sight.resumed = now.steady_at(std::min(*reading.resumed_on, now.wall));
+    sight.resumed = now.steady_at(std::min(*reading.resumed_on, now.wall));
   }
   if (!sight.up()) return sight;
   sight.clusters = std::clamp(reading.started_clusters.value_or(1), 1, cluster_cap(Size::xsmall));

@@ -21,7 +21,7 @@ struct Sight {
   int queued = 0;
   bool quiescing = false;
   std::optional<SteadyTime> resumed;
- std::optional<WallTime> resumed_on; // By Snowflake's clock, which a jump of ours does not move.
+  std::optional<WallTime> resumed_on;  // By Snowflake's clock, which a jump of ours does not move.
 
   [[nodiscard]] bool up() const { return state != WarehouseState::suspended; }
   [[nodiscard]] bool busy() const {

@@ -29,8 +29,9 @@ class Estimate {
   }
 
   [[nodiscard]] Credits lesson(Size size) const {
-    return curve_ && question_.may_try ? curve_->lesson(question_.prices, size, question_.sizes) * trial_horizon
-                  : Credits{};
+    return curve_ && question_.may_try
+               ? curve_->lesson(question_.prices, size, question_.sizes) * trial_horizon
+               : Credits{};
   }
 
  private:

@@ -13,8 +13,8 @@ struct LeaseQuestion {
   SizeRange sizes;
   Prices prices;
   bool thrifty = false;           // Its budget allows no upsize that only buys time.
-  bool may_try = true; // Whether a size may be tried for what it would show.
- std::optional<Size> lingering;  // Still up after the job before.
+  bool may_try = true;            // Whether a size may be tried for what it would show.
+  std::optional<Size> lingering;  // Still up after the job before.
 };
 
 struct LeasePlan {

@@ -27,7 +27,7 @@ void Usage::add(const Sight& sight, Duration elapsed) {
   sums_.up += sight.up() ? seconds : 0;
   sums_.busy += sight.running > 0 ? seconds : 0;
   sums_.running += sight.running * seconds;
- sums_.fewest_running = std::min(sums_.fewest_running, sight.running);
+  sums_.fewest_running = std::min(sums_.fewest_running, sight.running);
   sums_.queued += sight.backlog() * seconds;
   // A cluster that is only waiting to stop is no part of the load.
   sums_.clusters += std::min(sight.clusters, 1 + load / (cluster_slots / 2)) * seconds;

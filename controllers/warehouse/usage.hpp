@@ -21,7 +21,7 @@ class Usage {
   [[nodiscard]] int fewest_running() const { return sums_.fewest_running; }
   // How much longer a statement would take at `size`.
   [[nodiscard]] double stretch(Size size, const Terms& terms) const;
-// For each statement that runs; the inverse of their mean length.
+  // For each statement that runs; the inverse of their mean length.
   [[nodiscard]] double endings_a_second() const;
   // Credits plus the worth of the waiting. None for a size at which a queue could run away.
   [[nodiscard]] std::optional<CreditsPerHour> cost_at(Size size, const Terms& terms) const;
@@ -30,7 +30,7 @@ class Usage {
   // Each is summed over the seconds that it lasted.
   struct Sums {
     double seconds = 0, up = 0, busy = 0, running = 0, queued = 0, clusters = 0;
- int fewest_running = std::numeric_limits<int>::max();
+    int fewest_running = std::numeric_limits<int>::max();
   };
   // How much the load moves between polls, which shows how long statements take.
   struct Churn {

@@ -30,10 +30,13 @@ const Lease* Warehouse::largest_lease() const {
 }
 
 LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms, Lease::Origin origin) const {
-  LeaseQuestion question{
-      terms,         learned_.jobs.runs_of(JobBook::key_of(terms.job, terms.variant)),
-      terms_.rest,   terms_.sizes.value_or(SizeRange{terms_.rest, terms_.rest}),
-      terms_.prices, thrift_ >= Thrift::no_time_buying, origin != Lease::Origin::predicted};
+  LeaseQuestion question{terms,
+                         learned_.jobs.runs_of(JobBook::key_of(terms.job, terms.variant)),
+                         terms_.rest,
+                         terms_.sizes.value_or(SizeRange{terms_.rest, terms_.rest}),
+                         terms_.prices,
+                         thrift_ >= Thrift::no_time_buying,
+                         origin != Lease::Origin::predicted};
   if (sight_->up()) {
     question.prices.running_nodes = nodes_of(sight_->size);
     if (may_borrow_size_ && now.steady < std::max(linger_until_, learned_.meter.paid_until()))

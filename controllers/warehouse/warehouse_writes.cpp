@@ -129,10 +129,14 @@ void Warehouse::alter(Turn& turn, bool lease_planned) {
   // A lease's own reason was journalled a moment ago.
   if (lease_planned && why.reason == &reason::lease_held) why = {};
   const Authority authority = by_person && !removed() ? Authority::person : Authority::automatic;
-  const bool policy_unexplained = change.scaling_policy && wanted_.policy && wanted_.policy->source == Source::load && why.reason == &reason::setting_kept;
- const Admission admission = write(turn, AlterWarehouse{reading_->name, change}, authority, std::move(why));
-  if (policy_unexplained && (admission == Admission::sent || admission == Admission::printed)) note(turn, learned_.clusters.why_policy(terms_));
- if (admission == Admission::printed) overlay(pretended_, change);
+  const bool policy_unexplained = change.scaling_policy && wanted_.policy &&
+                                  wanted_.policy->source == Source::load &&
+                                  why.reason == &reason::setting_kept;
+  const Admission admission =
+      write(turn, AlterWarehouse{reading_->name, change}, authority, std::move(why));
+  if (policy_unexplained && (admission == Admission::sent || admission == Admission::printed))
+    note(turn, learned_.clusters.why_policy(terms_));
+  if (admission == Admission::printed) overlay(pretended_, change);
   if (admission != Admission::sent) return;
   for_each_setting(change, ledger_.shared,
                    [&](auto& setting, auto value) { setting.intend(value, turn.now.wall); });
@@ -179,7 +183,9 @@ Why Warehouse::why_alter(const WarehouseChange& change) const {
               {{"job", lease->terms.job}, {"level", *change.max_concurrency}}};
     }
   } else {
-    return why_configured(change.auto_suspend ? "auto_suspend" : change.statement_timeout ? "statement_timeout" : "queued_timeout");
+    return why_configured(change.auto_suspend        ? "auto_suspend"
+                          : change.statement_timeout ? "statement_timeout"
+                                                     : "queued_timeout");
   }
   return {&reason::back_to_rest};
 }

@@ -10,7 +10,8 @@ TEST(RunnerProperties, AnyLoadStaysInsideTheLimitsKillsNothingAndEndsAtRest) {
     RunnerSettings settings = pausing(random.chance(0.5));
     const bool kubernetes = random.chance(0.5);
     if (kubernetes) {
-      settings = readdressed(settings, [](RunnerAddress& at) { at.platform = KubernetesPlatform{}; });
+      settings =
+          readdressed(settings, [](RunnerAddress& at) { at.platform = KubernetesPlatform{}; });
     }
     settings.count = {random.between(1, 3), random.between(4, 12)};
     Rig rig(settings, {.count = settings.count.min,
@@ -58,7 +59,8 @@ TEST(RunnerProperties, TwoHundredRunnersStayInsideTheRateLimits) {
     settings.runners.back().pause = true;
   }
   sim::Harness daemon(settings);
-  for (const RunnerSettings& one : settings.runners) daemon.add_runner({.name = one.name, .count = 3});
+  for (const RunnerSettings& one : settings.runners)
+    daemon.add_runner({.name = one.name, .count = 3});
   std::map<std::int64_t, int> polls_by_second;
   daemon.on_step = [&](const Output& output) {
     polls_by_second[(daemon.now() - sim::default_start) / 1s] +=

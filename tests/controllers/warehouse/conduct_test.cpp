@@ -31,7 +31,8 @@ TEST(WarehouseConduct, AClockJumpIsNoResume) {
   scene.run_for(1min);
   scene.jump_clock(1h);
   scene.run_for(10min);
-  EXPECT_NEAR(std::get<WarehouseStatus>(scene.status("W").detail).spent.value(), scene.real.credits().value(), 0.005);
+  EXPECT_NEAR(std::get<WarehouseStatus>(scene.status("W").detail).spent.value(),
+              scene.real.credits().value(), 0.005);
 }
 
 TEST(WarehouseConduct, NeverSuspendsWhatNothingWouldWake) {
