@@ -95,10 +95,10 @@ SteadyTime Target::expire_leases(Turn& turn) {
   for (auto next = leases_.begin(); next != leases_.end();) {
     Lease& lease = *next++;
     const SteadyTime limit = lease.began + turn.settings.max_lease;
-    if (lease.dry_run && !dry_run_) {
-      end_lease(turn, lease, false);
-    } else if (lease.origin == Lease::Origin::predicted && now >= std::min(limit, lease.expires)) {
-      // Our own guess has no holder to renew it, and none to warn.
+    // Our own guess has no holder to renew it, and none to warn.
+    const bool guess_over =
+        lease.origin == Lease::Origin::predicted && now >= std::min(limit, lease.expires);
+    if (guess_over || (lease.dry_run && !dry_run_)) {
       end_lease(turn, lease, false);
     } else if (now >= limit) {
       note(turn, {&reason::lease_too_long,

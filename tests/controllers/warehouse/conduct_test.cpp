@@ -144,6 +144,17 @@ TEST(WarehouseConduct, AWarehouseMadeAgainInheritsNothing) {
   EXPECT_EQ(scene.lease("a", {.job = "nightly"}).decision.reason, "first_run");
 }
 
+TEST(WarehouseConduct, AnOverrideSetAfterItWasMadeAgainIsKept) {
+  Scene scene;
+  scene.run_for(1s);
+  const sim::Warehouse& again = scene.add_warehouse({.name = "W", .size = Size::medium});
+  scene.run_for(1s);
+  scene.pin({.size = Size::large});
+  scene.run_for(2min);
+  EXPECT_EQ(scene.decided("warehouse_recreated"), 1);
+  EXPECT_EQ(again.size(), Size::large);
+}
+
 TEST(WarehouseConduct, AnInvisibleWarehouseNamesTheGrantAndOthersCarryOn) {
   sim::Harness daemon({.warehouses = {{.name = "HIDDEN"}, {.name = "seen"}}});
   daemon.add_warehouse({.name = "HIDDEN", .visible = false});
