@@ -97,7 +97,7 @@ void Warehouse::grant_leases(Turn& turn) {
     const bool large_enough = sight_->size >= lease.size;
     if (!settled && !nothing_will_change && !write_blocked(turn.now)) {
       if (!writing()) polls_.hurry();
-    } else if (large_enough || dry_run()) {
+    } else if (large_enough || (dry_run() && !frozen(turn) && !pin().size)) {
       if (settled || dry_run()) lease.ran_at = sight_->size;
       grant(turn, lease, large_enough);
     } else {

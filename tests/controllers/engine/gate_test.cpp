@@ -79,6 +79,14 @@ TEST(Gate, ADryRunPrintsEachIntentOnceAndSendsNothingThenOrLater) {
   EXPECT_TRUE(scene.writes().empty());
 }
 
+TEST(Gate, ADryRunDoesNotPromiseALeaseWhatAnOverrideForbids) {
+  WarehouseSettings config = resizable();
+  config.dry_run = true;
+  Scene scene(config);
+  scene.pin({.size = Size::small});
+  EXPECT_EQ(scene.lease("a", long_job).decision.reason, "lease_not_ready");
+}
+
 TEST(Gate, ADryRunLearnsOnlyFromTheSizeThatItSaw) {
   WarehouseSettings config = resizable();
   config.dry_run = true;
