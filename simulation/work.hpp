@@ -47,14 +47,6 @@ struct Task {
 template <class Item>
 using Stream = std::function<std::optional<Item>()>;
 
-template <class Item>
-Stream<Item> stream_of(std::vector<Item> sorted) {
-  return [items = std::move(sorted), next = std::size_t{0}]() mutable -> std::optional<Item> {
-    if (next == items.size()) return std::nullopt;
-    return items[next++];
-  };
-}
-
 inline constexpr WallTime end_of_time = WallTime::max();
 
 // The first time after `now` in a series that begins at `first`.

@@ -38,7 +38,6 @@ void World::add_task(ScheduledTask task) {
   tasks_.push_back(std::move(task));
 }
 
-void World::drop_warehouse(std::string_view name) { warehouses_.erase(std::string(name)); }
 Warehouse& World::warehouse(std::string_view name) { return named(warehouses_, name); }
 Runner& World::runner(std::string_view name) { return named(runners_, name); }
 

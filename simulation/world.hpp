@@ -54,7 +54,6 @@ class World {
   Runner& add_runner(RunnerSpec spec);
   void add_monitor(Monitor monitor);
   void add_task(ScheduledTask task);
-  void drop_warehouse(std::string_view name);
 
   // These throw std::out_of_range for an unknown name.
   Warehouse& warehouse(std::string_view name);

@@ -94,8 +94,7 @@ std::optional<Choice<ScalingPolicy>> choose_policy(const Proposals& asked, const
   if (!asked.pin.rest && (setting.raised_to || setting.yielded_until)) return std::nullopt;
   if (asked.configured_policy)
     return Pick{*asked.configured_policy, asked.pin.rest ? Source::override : Source::config};
-  if (!terms.clusters || terms.clusters->min == terms.clusters->max || asked.pin.rest)
-    return as_found(setting, asked.pin);
+  if (!is_open(terms.clusters) || asked.pin.rest) return as_found(setting, asked.pin);
   // Someone who raises the maximum wants those clusters to start.
   if (asked.pin.max_clusters > asked.pin.min_clusters)
     return Pick{ScalingPolicy::standard, Source::override};

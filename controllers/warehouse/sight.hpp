@@ -34,6 +34,12 @@ struct Sight {
 // None if the reading lacks something.
 std::optional<Sight> sight_of(const WarehouseReading& reading, Now now);
 
+// Whether there is a range, and it leaves a choice.
+template <class T>
+bool is_open(const std::optional<Range<T>>& range) {
+  return range && range->min < range->max;
+}
+
 // What a warehouse may be and what it costs, from its config and its hardware.
 struct Terms {
   Size rest = Size::xsmall;

@@ -11,11 +11,6 @@ namespace {
 // An estimate of the cloud-services cost of one SHOW.
 constexpr Credits poll_cost{3e-5};
 
-template <class T>
-bool is_open(const std::optional<Range<T>>& range) {
-  return range && range->min < range->max;
-}
-
 }  // namespace
 
 Warehouse::Warehouse(std::string name, PollPlan& polls) : Target(std::move(name)), polls_(polls) {}
@@ -118,7 +113,7 @@ Proposals Warehouse::proposals(Now now) {
 
   Proposals all{.pin = pin(),
                 .configured_policy = settings_.scaling_policy,
-                .other_work = learned_.load.saw_work_since(now.steady - 10min),
+                .other_work = has_other_work(now),
                 .scheduled = scheduled_,
                 .thrift = thrift_,
                 .load_size = learned_.load.size(),
@@ -206,7 +201,8 @@ void Warehouse::plan_poll(Now now) {
     polls_.want(std::max(sight.at.steady + wait, now.steady));
   };
   const bool adapts = is_open(terms_.sizes) || is_open(terms_.clusters);
-  if (prediction_) polls_.want(std::max(now.steady + 1s, now.steady_at(prediction_->due) - 30s));
+  if (prediction_)
+    polls_.want(std::max(now.steady + 1s, now.steady_at(prediction_->due) - prediction_lead));
   if (!sight.up()) {
     // Below the resting size, the work that wakes it may be too much for it.
     if (adapts && learned_.load.size()) within(sight.size < terms_.rest ? 5s : 10s);

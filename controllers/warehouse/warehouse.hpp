@@ -50,6 +50,7 @@ class Warehouse : public Target {
   // Between a job's statements its warehouse is idle, but more are coming.
   static constexpr Duration idle_under_lease = 45s;
   static constexpr Duration lease_linger = 10s;
+  static constexpr Duration prediction_lead = 30s;
 
   // The record that lets any later daemon undo what this one did.
   struct Ledger {
@@ -132,6 +133,10 @@ class Warehouse : public Target {
   // The last reading was asked for after our last write had settled.
   [[nodiscard]] bool fresh() const { return !writing() && seen_poll_ >= first_fresh_poll_; }
   [[nodiscard]] bool announced() const;
+  // Work that took no lease has run lately.
+  [[nodiscard]] bool has_other_work(Now now) const {
+    return learned_.load.saw_work_since(now.steady - 10min);
+  }
   [[nodiscard]] bool missing() const { return times_missing_ > 0; }
 
   PollPlan& polls_;

@@ -6,7 +6,6 @@
 namespace breakeven::warehouse {
 namespace {
 
-constexpr Duration prediction_lead = 30s;
 constexpr Duration heavy_runtime = 5min;
 
 std::string key_of(const Lease& lease) {
@@ -43,8 +42,7 @@ LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms, Lease::Origin or
       question.lingering = lease_size_left_;
   }
   // A size that others need is the least that this job can have.
-  const bool shared = learned_.load.saw_work_since(now.steady - 10min);
-  const auto floor = shared
+  const auto floor = has_other_work(now)
                          ? std::max(scheduled_.size, {learned_.load.size().value_or(terms_.rest)})
                          : scheduled_.size;
   if (floor) question.sizes.min = std::min(terms_.rest, question.sizes.clamp(*floor));

@@ -94,8 +94,7 @@ void Warehouse::observe_settings(Turn& turn) {
   }
   observe("the cluster range", shared.clusters, reading_->clusters, wanted_.clusters,
           terms_.clusters);
-  const bool controls_policy =
-      settings_.scaling_policy || (terms_.clusters && terms_.clusters->min < terms_.clusters->max);
+  const bool controls_policy = settings_.scaling_policy || is_open(terms_.clusters);
   observe("the scaling policy", shared.policy, reading_->scaling_policy, wanted_.policy,
           controls_policy ? std::optional(settings_.scaling_policy.value_or(ScalingPolicy::economy))
                           : std::nullopt);
@@ -113,7 +112,7 @@ void Warehouse::observe_load(Turn& turn, Duration elapsed) {
       learned_.timeline,
       terms_.prices.hour_value / std::max(terms_.rate(users.size), CreditsPerHour(1e-6)));
   if (terms_.clusters) learned_.clusters.observe(users, elapsed, terms_);
-  if (!terms_.sizes || terms_.sizes->min == terms_.sizes->max) return;
+  if (!is_open(terms_.sizes)) return;
 
   watch_leases(turn, elapsed);
   const bool leased = !leases().empty() || seen_poll_ <= first_poll_after_lease_;
@@ -146,8 +145,7 @@ void Warehouse::on_tasks(Turn& turn, std::vector<TaskRun> tasks) {
 }
 
 bool Warehouse::predicts() const {
-  return settings_.predict && !removed() && settings_.sizes &&
-         settings_.sizes->min < settings_.sizes->max;
+  return settings_.predict && !removed() && is_open(settings_.sizes);
 }
 
 bool Warehouse::can_host_query(Now now) const {
