@@ -165,7 +165,12 @@ Lease& Warehouse::take_own_lease(Turn& turn, Lease::Origin origin, const std::st
 
 void Warehouse::tend_prediction(Turn& turn) {
   const Now now = turn.now;
-  if (!predicts() || pin().rest) return;
+  if (!predicts() || pin().rest) {
+    // A prediction that nobody tends would stay due, and keep asking for polls.
+    prediction_.reset();
+    predicted_until_ = {};
+    return;
+  }
   const auto held = std::ranges::find(held_leases(), Lease::Origin::predicted, &Lease::origin);
   if (held != held_leases().end()) {
     const bool came = last_busy_ > held->asked;

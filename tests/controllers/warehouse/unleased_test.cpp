@@ -44,6 +44,18 @@ TEST(PredictedJobs, ALeaseForAJobThatDoesNotComeIsDroppedAtNoCostAndInTheEndNotT
   EXPECT_EQ(scene.real.size(), Size::medium);
 }
 
+TEST(PredictedJobs, OnceTurnedOffTheyAskForNoPolls) {
+  Scene scene;
+  run_nights(scene, 0, 3);
+  WarehouseSettings config = resizable();
+  config.predict = false;
+  scene.reload({.warehouses = {config}});
+  scene.run_for(24h);
+  scene.clear_log();
+  scene.run_for(10min);
+  EXPECT_LE(scene.reads(), 25);
+}
+
 TEST(PredictedJobs, HistoryStartsTheDaemonWarm) {
   Scene scene;
   scene.crash();
