@@ -18,8 +18,10 @@ class Driver {
     const WallTime wall = wall_time_of(line.at("now").to_number<double>() + 0.0004);
     const Now now{SteadyTime(wall.time_since_epoch()), wall};
     std::vector<Event> events;
-    for (const json::value& event : line.at("events").as_array())
+    for (const json::value& event : line.at("events").as_array()) {
+      if (event.at("type") == "end") return {{"saved", saved(now).value()}};
       events.push_back(translate(event.as_object()));
+    }
     json::array commands;
     SteadyTime wake = never;
     do {
@@ -34,6 +36,13 @@ class Driver {
   }
 
  private:
+  [[nodiscard]] Credits saved(Now now) const {
+    Credits total;
+    for (const TargetStatus& target : engine_.value().targets(now))
+      total += std::get<WarehouseStatus>(target.detail).saved;
+    return total;
+  }
+
   Event translate(const json::object& event) {
     const json::string& type = event.at("type").as_string();
     if (type == "start") {

@@ -10,7 +10,8 @@ class RunnerCase : public Case {
   explicit RunnerCase(json::object target) : target_(std::move(target)) {}
 
   [[nodiscard]] Settings settings() const override {
-    RunnerAddress address{.load = InstanceSignal{}, .matillion_agent = "agent"};
+    const bool can_pause = target_.at("can_pause").as_bool();
+    RunnerAddress address{.load = InstanceSignal{}, .matillion_agent = can_pause ? "agent" : ""};
     if (target_.at("platform") == "kubernetes") address.platform = KubernetesPlatform{};
     if (target_.at("queue_visible").as_bool()) address.queue = PrometheusSignal{};
     return {.runners = {{.name = target_name,
@@ -19,7 +20,7 @@ class RunnerCase : public Case {
                          .instance_hour_cost =
                              DollarsPerHour(target_.at("instance_hour_cost").to_number<double>()),
                          .hour_value = DollarsPerHour(target_.at("hour_value").to_number<double>()),
-                         .pause = true}}};
+                         .pause = can_pause}}};
   }
 
   std::variant<json::object, Answer> send(const Action& action) override {

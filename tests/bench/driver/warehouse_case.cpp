@@ -57,6 +57,9 @@ class WarehouseCase : public Case {
   explicit WarehouseCase(json::object target) : target_(std::move(target)) {}
 
   [[nodiscard]] Settings settings() const override {
+    std::optional<CreditsPerHour> hour_value;
+    if (const json::value& given = target_.at("hour_value"); !given.is_null())
+      hour_value = CreditsPerHour(given.to_number<double>());
     return {
         .rates = {.gen1 =
                       CreditsPerHour(target_.at("xsmall_credits_per_hour").to_number<double>())},
@@ -65,7 +68,7 @@ class WarehouseCase : public Case {
              .size = size_of(target_.at("size")),
              .sizes = SizeRange{size_of(target_.at("min_size")), size_of(target_.at("max_size"))},
              .clusters = CountRange{1, integer_of(target_.at("max_clusters"))},
-             .hour_value = CreditsPerHour(target_.at("hour_value").to_number<double>())}}};
+             .hour_value = hour_value}}};
   }
 
   std::variant<json::object, Answer> send(const Action& action) override {
