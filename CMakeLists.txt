@@ -20,10 +20,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/embed.cmake)
 include(cmake/helpers.cmake)
 
-foreach(folder controllers simulation config connectors analysis daemon packaging)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder core controllers simulation config connectors analysis daemon cli packaging)
+  add_subdirectory(${folder})
 endforeach()
 
 if(BUILD_TESTING)

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "analysis/sql_text.hpp"
-#include "controllers/size.hpp"
-#include "controllers/time.hpp"
+#include "core/size.hpp"
+#include "core/time.hpp"
 
 // Query history, packed so that tens of millions of rows fit in memory.
 

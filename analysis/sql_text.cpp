@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "controllers/job_name.hpp"
-#include "controllers/text.hpp"
+#include "core/job_name.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 

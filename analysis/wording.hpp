@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "analysis/history.hpp"
-#include "controllers/money.hpp"
+#include "core/money.hpp"
 
 // Numbers as the reports print them.
 

@@ -6,7 +6,7 @@
 
 #include "config/files.hpp"
 #include "config/sections.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven {
 namespace config {

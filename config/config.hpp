@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "controllers/accounts.hpp"
-#include "controllers/outcome.hpp"
-#include "controllers/secret.hpp"
-#include "controllers/settings.hpp"
+#include "core/accounts.hpp"
+#include "core/outcome.hpp"
+#include "core/secret.hpp"
+#include "core/settings.hpp"
 
 // The config file as plain structs. Every path in them is absolute.
 

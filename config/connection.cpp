@@ -7,7 +7,7 @@
 #include "config/files.hpp"
 #include "config/table.hpp"
 #include "config/urls.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven {
 namespace config {

@@ -8,8 +8,8 @@
 #include "config/secrets.hpp"
 #include "config/sections.hpp"
 #include "config/urls.hpp"
-#include "controllers/loopback.hpp"
-#include "controllers/text.hpp"
+#include "core/loopback.hpp"
+#include "core/text.hpp"
 
 namespace breakeven {
 

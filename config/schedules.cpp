@@ -4,7 +4,7 @@
 
 #include "config/sections.hpp"
 #include "config/time_zones.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::config {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "config/files.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::config {
 namespace {

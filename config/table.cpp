@@ -6,7 +6,7 @@
 #include <ctime>
 #include <numeric>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::config {
 namespace {

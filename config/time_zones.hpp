@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "controllers/schedule.hpp"
+#include "core/schedule.hpp"
 
 namespace breakeven {
 

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "controllers/loopback.hpp"
-#include "controllers/text.hpp"
+#include "core/loopback.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::config {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/sections.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::config {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "connectors/environment.hpp"
-#include "controllers/accounts.hpp"
-#include "controllers/command.hpp"
+#include "core/accounts.hpp"
+#include "core/command.hpp"
 
 namespace boost::asio {
 class io_context;

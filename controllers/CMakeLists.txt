@@ -1,1 +1,1 @@
-add_folder_library(controllers)
+add_folder_library(controllers LINKS core)

@@ -1,4 +1,3 @@
-find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
@@ -8,26 +7,11 @@ foreach(part core sqlite3 postgresql)
   find_library(soci_${part} soci_${part} REQUIRED)
 endforeach()
 
-add_folder_library(daemon LINKS controllers Boost::json Boost::url Threads::Threads)
-target_link_libraries(daemon PRIVATE spdlog::spdlog PkgConfig::prometheus PkgConfig::systemd)
-target_link_libraries(daemon PUBLIC http)
-target_link_libraries(daemon PRIVATE
+add_folder_library(daemon LINKS controllers config connectors http Threads::Threads)
+target_link_libraries(daemon PRIVATE spdlog::spdlog PkgConfig::prometheus PkgConfig::systemd
   ${soci_sqlite3} ${soci_postgresql} ${soci_core} PostgreSQL::PostgreSQL SQLite::SQLite3)
-foreach(library simulation config connectors mock analysis)
-  if(TARGET ${library})
-    target_link_libraries(daemon PUBLIC ${library})
-  endif()
-endforeach()
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
 embed_file(daemon openapi api/openapi.json)
-embed_file(daemon bash_completion ../packaging/completion.bash)
-embed_file(daemon manual_opening ../packaging/manual_opening.roff)
-embed_file(daemon manual_closing ../packaging/manual_closing.roff)
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 file(GLOB dashboard_files CONFIGURE_DEPENDS dashboard/web/*)
 embed_files(daemon dashboard_files ${dashboard_files} ${CHART_JS})
-
-add_executable(breakeven main.cpp)
-target_link_libraries(breakeven PRIVATE daemon CLI11::CLI11)
-# Arguments are parsed once, so size matters more than speed.
-target_compile_options(breakeven PRIVATE $<$<CONFIG:Release>:-Os>)

@@ -3,7 +3,7 @@
 #include <array>
 #include <string_view>
 
-#include "controllers/status.hpp"
+#include "core/status.hpp"
 
 namespace breakeven {
 

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "controllers/engine.hpp"
+#include "controllers/engine/engine.hpp"
 #include "simulation/job.hpp"
 #include "simulation/world.hpp"
 

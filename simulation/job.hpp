@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "controllers/request.hpp"
+#include "core/request.hpp"
 #include "simulation/world.hpp"
 
 namespace breakeven::sim {

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <random>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::sim {
 

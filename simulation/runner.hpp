@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "controllers/command.hpp"
+#include "core/command.hpp"
 #include "simulation/random.hpp"
 #include "simulation/waits.hpp"
 #include "simulation/work.hpp"

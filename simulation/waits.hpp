@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::sim {
 

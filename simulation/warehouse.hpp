@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "controllers/command.hpp"
+#include "core/command.hpp"
 #include "simulation/waits.hpp"
 #include "simulation/work.hpp"
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/break_even.hpp"
-#include "controllers/size.hpp"
-#include "controllers/time.hpp"
+#include "core/break_even.hpp"
+#include "core/size.hpp"
+#include "core/time.hpp"
 
 // What arrives at a warehouse or a runner. The model has one time line, the true wall time.
 

@@ -8,7 +8,7 @@
 
 #include "analysis/history.hpp"
 #include "analysis/import/show_exports.hpp"
-#include "controllers/settings.hpp"
+#include "core/settings.hpp"
 
 namespace breakeven::analysis {
 

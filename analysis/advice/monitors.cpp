@@ -5,8 +5,8 @@
 #include "analysis/advice/checks.hpp"
 #include "analysis/advice/forecast.hpp"
 #include "analysis/wording.hpp"
-#include "controllers/snowflake_words.hpp"
-#include "controllers/text.hpp"
+#include "core/snowflake_words.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "analysis/advice/checks.hpp"
 #include "analysis/wording.hpp"
-#include "controllers/snowflake_words.hpp"
+#include "core/snowflake_words.hpp"
 
 namespace breakeven::analysis {
 namespace {

@@ -7,8 +7,8 @@
 #include <queue>
 #include <unordered_map>
 
-#include "controllers/snowflake_words.hpp"
-#include "controllers/text.hpp"
+#include "core/snowflake_words.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

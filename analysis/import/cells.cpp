@@ -8,7 +8,7 @@
 #include <cmath>
 
 #include "analysis/import/csv.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

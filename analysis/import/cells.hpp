@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "controllers/schedule.hpp"
-#include "controllers/time.hpp"
+#include "core/schedule.hpp"
+#include "core/time.hpp"
 
 // Cells as Snowflake writes them and as spreadsheets save them again. A bad one throws RowError.
 

@@ -7,7 +7,7 @@
 #include <exception>
 #include <utility>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

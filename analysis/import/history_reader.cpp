@@ -8,9 +8,9 @@
 
 #include "analysis/import/history_row.hpp"
 #include "analysis/parallel.hpp"
-#include "controllers/job_name.hpp"
-#include "controllers/request.hpp"
-#include "controllers/text.hpp"
+#include "core/job_name.hpp"
+#include "core/request.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

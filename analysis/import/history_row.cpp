@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

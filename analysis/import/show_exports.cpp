@@ -4,8 +4,8 @@
 #include <array>
 
 #include "analysis/import/cells.hpp"
-#include "controllers/snowflake_words.hpp"
-#include "controllers/text.hpp"
+#include "core/snowflake_words.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

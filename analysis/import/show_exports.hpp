@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "analysis/import/csv.hpp"
-#include "controllers/billing.hpp"
-#include "controllers/money.hpp"
-#include "controllers/size.hpp"
+#include "core/billing.hpp"
+#include "core/money.hpp"
+#include "core/size.hpp"
 
 // Exports of SHOW WAREHOUSES and SHOW RESOURCE MONITORS.
 

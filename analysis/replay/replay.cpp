@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/parallel.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::analysis {
 namespace {

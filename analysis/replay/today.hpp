@@ -5,7 +5,7 @@
 
 #include "analysis/history.hpp"
 #include "analysis/import/show_exports.hpp"
-#include "controllers/settings.hpp"
+#include "core/settings.hpp"
 #include "simulation/warehouse.hpp"
 
 namespace breakeven::analysis {

@@ -8,7 +8,7 @@
 
 #include "analysis/history.hpp"
 #include "analysis/replay/today.hpp"
-#include "controllers/settings.hpp"
+#include "core/settings.hpp"
 #include "simulation/warehouse.hpp"
 
 namespace breakeven::analysis {

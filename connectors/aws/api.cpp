@@ -81,7 +81,7 @@ Fallible<http::ClientReply> AwsApi::attempt(const Call& call, const AwsOperation
                                fmt::format("{}.{}", service.target, operation.name));
   sign_with(*keys, service, region, request);
 
-  Outcome<http::ClientReply> reply = co_await call.send(std::move(request), operation.access);
+  Outcome<http::ClientReply> reply = co_await call.send(std::move(request), operation.effect);
   if (!reply) co_return failure_of(label, reply.error());
   if (reply->ok()) co_return reply;
   const Failure failure = aws_failure(label, *reply);

@@ -14,7 +14,7 @@ struct AwsOperation {
   std::string region;  // Empty: from the environment or the profile.
   std::string_view name;
   boost::json::object body;
-  Access access = Access::read;
+  Effect effect = Effect::read;
 };
 
 // "ECS UpdateService {...}"

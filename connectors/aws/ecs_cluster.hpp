@@ -3,7 +3,7 @@
 #include <set>
 
 #include "connectors/aws/api.hpp"
-#include "controllers/runner_address.hpp"
+#include "core/runner_address.hpp"
 
 namespace breakeven::connectors {
 

@@ -56,13 +56,13 @@ AwsOperation update_service(const EcsPlatform& place, int count) {
   AwsOperation operation = ecs_operation(place, "UpdateService");
   operation.body["service"] = place.service;
   operation.body["desiredCount"] = count;
-  operation.access = Access::write;
+  operation.effect = Effect::write;
   return operation;
 }
 
 std::vector<AwsOperation> update_protection(const EcsPlatform& place, const SetProtection& change) {
   AwsOperation operation = ecs_operation(place, "UpdateTaskProtection");
-  operation.access = Access::write;
+  operation.effect = Effect::write;
   operation.body["protectionEnabled"] = false;
   std::vector<AwsOperation> calls = in_batches(operation, change.release, 10);
   operation.body["protectionEnabled"] = true;

@@ -7,7 +7,7 @@
 
 #include "connectors/common/secret_file.hpp"
 #include "connectors/common/values.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "connectors/environment.hpp"
-#include "controllers/outcome.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::connectors {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/aws/api.hpp"
-#include "controllers/runner_address.hpp"
+#include "core/runner_address.hpp"
 
 namespace breakeven::connectors {
 

@@ -10,7 +10,7 @@
 #include "connectors/common/values.hpp"
 #include "connectors/json/write.hpp"
 #include "connectors/snowflake/sql.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "controllers/accounts.hpp"
-#include "controllers/settings.hpp"
+#include "core/accounts.hpp"
+#include "core/settings.hpp"
 
 // The least access that a config needs, as text to paste. Each is empty if it has no use.
 

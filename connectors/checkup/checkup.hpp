@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connectors/backend.hpp"
-#include "controllers/settings.hpp"
+#include "core/settings.hpp"
 
 namespace breakeven::connectors {
 

@@ -7,7 +7,7 @@
 #include "connectors/common/values.hpp"
 #include "connectors/snowflake/sql.hpp"
 #include "connectors/snowflake/warehouses.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 

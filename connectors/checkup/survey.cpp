@@ -4,7 +4,7 @@
 #include "connectors/common/retry.hpp"
 #include "connectors/snowflake/sql.hpp"
 #include "connectors/snowflake/warehouses.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -119,8 +119,8 @@ std::optional<Failure> Call::write_refusal() const {
   return Failure{Fault::withheld, "not sent, because this host no longer leads"};
 }
 
-Fallible<http::ClientReply> Call::send(http::ClientRequest request, Access access) const {
-  if (access == Access::write) {
+Fallible<http::ClientReply> Call::send(http::ClientRequest request, Effect effect) const {
+  if (effect == Effect::write) {
     if (auto refusal = write_refusal()) co_return *refusal;
     request.timeout = std::min(request.timeout, write_attempt_limit);
   }
@@ -130,7 +130,7 @@ Fallible<http::ClientReply> Call::send(http::ClientRequest request, Access acces
   const auto exchange = std::make_shared<Exchange>();
   wiring_->client->send(std::move(request), std::bind_front(&Exchange::end, exchange));
   co_await wait(exchange->ended);
-  if (access == Access::write && can_have_taken_effect(exchange->reply)) *may_have_landed_ = true;
+  if (effect == Effect::write && can_have_taken_effect(exchange->reply)) *may_have_landed_ = true;
   co_return std::move(exchange->reply);
 }
 

@@ -21,7 +21,7 @@ using Async = boost::asio::awaitable<T>;
 template <class T>
 using Fallible = Async<Outcome<T>>;
 
-enum class Access : std::uint8_t { read, write };
+enum class Effect : std::uint8_t { read, write };
 
 struct Waiter;
 struct Wiring;
@@ -51,7 +51,7 @@ class Call {
   [[nodiscard]] Async<void> wait(Latch& latch) const;
   [[nodiscard]] Async<void> all(std::vector<Async<void>> steps) const;
   [[nodiscard]] Fallible<http::ClientReply> send(http::ClientRequest request,
-                                                 Access access = Access::read) const;
+                                                 Effect effect = Effect::read) const;
 
   // Why no write may start now, if none may.
   [[nodiscard]] std::optional<Failure> write_refusal() const;

@@ -80,8 +80,8 @@ Failure failure_of(std::string_view service, Failure failure) {
 }
 
 Fallible<http::ClientReply> send_expecting_ok(const Call& call, std::string_view service,
-                                              http::ClientRequest request, Access access) {
-  Outcome<http::ClientReply> reply = co_await call.send(std::move(request), access);
+                                              http::ClientRequest request, Effect effect) {
+  Outcome<http::ClientReply> reply = co_await call.send(std::move(request), effect);
   if (!reply) co_return failure_of(service, reply.error());
   if (!reply->ok()) co_return failure_of(service, *reply, explanation_in(*reply));
   co_return reply;

@@ -30,7 +30,7 @@ Failure failure_of(std::string_view service, Failure failure);
 // One attempt, which fails unless it gets a 2xx.
 Fallible<http::ClientReply> send_expecting_ok(const Call& call, std::string_view service,
                                               http::ClientRequest request,
-                                              Access access = Access::read);
+                                              Effect effect = Effect::read);
 
 // Adds what to do about it.
 Failure with_fix(Failure failure, std::string_view fix);

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 

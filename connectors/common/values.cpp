@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "controllers/outcome.hpp"
+#include "core/outcome.hpp"
 
 // Reading the text that services send. What is missing, absurd or not finite comes back empty.
 

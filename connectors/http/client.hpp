@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "connectors/http/url.hpp"
-#include "controllers/outcome.hpp"
-#include "controllers/secret.hpp"
+#include "core/outcome.hpp"
+#include "core/secret.hpp"
 
 namespace boost::asio {
 class io_context;

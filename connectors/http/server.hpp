@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/outcome.hpp"
-#include "controllers/time.hpp"
+#include "core/outcome.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::http {
 

@@ -5,7 +5,7 @@
 #include <boost/beast/http/string_body.hpp>
 
 #include "connectors/json/write.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::http {
 namespace {

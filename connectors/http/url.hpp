@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "controllers/loopback.hpp"
+#include "core/loopback.hpp"
 
 namespace breakeven::http {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "controllers/outcome.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::connectors {
 

@@ -6,7 +6,7 @@
 #include <boost/nowide/convert.hpp>
 #include <cmath>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven {
 namespace {

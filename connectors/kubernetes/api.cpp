@@ -40,8 +40,8 @@ Fallible<http::ClientReply> attempt_kubernetes(const Call& call, const Kubernete
     sent.headers.emplace_back("Content-Type",
                               patch ? "application/merge-patch+json" : "application/json");
   }
-  const Access access = patch ? Access::write : Access::read;
-  co_return co_await send_expecting_ok(call, "Kubernetes", std::move(sent), access);
+  const Effect effect = patch ? Effect::write : Effect::read;
+  co_return co_await send_expecting_ok(call, "Kubernetes", std::move(sent), effect);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "connectors/common/values.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "connectors/matillion/api.hpp"
-#include "controllers/command.hpp"
+#include "core/command.hpp"
 
 namespace breakeven::connectors {
 

@@ -54,8 +54,8 @@ Fallible<http::ClientReply> MatillionApi::attempt(const Call& call, http::Client
     if (!turn) co_return failure_of("Matillion", turn.error());
   }
   request.bearer = *token;
-  const Access access = lane == Lane::command ? Access::write : Access::read;
-  auto reply = co_await send_expecting_ok(call, "Matillion", std::move(request), access);
+  const Effect effect = lane == Lane::command ? Effect::write : Effect::read;
+  auto reply = co_await send_expecting_ok(call, "Matillion", std::move(request), effect);
   if (reply) co_return reply;
   if (reply.error().fault == Fault::unauthorized) token_.forget_if(*token);
   if (const std::optional<Duration> wait = reply.error().retry_after) {

@@ -3,7 +3,7 @@
 #include "connectors/common/cached.hpp"
 #include "connectors/common/rate_limit.hpp"
 #include "connectors/json/read.hpp"
-#include "controllers/accounts.hpp"
+#include "core/accounts.hpp"
 
 namespace breakeven::connectors {
 

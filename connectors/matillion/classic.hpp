@@ -2,8 +2,8 @@
 
 #include "connectors/common/cached.hpp"
 #include "connectors/json/read.hpp"
-#include "controllers/accounts.hpp"
-#include "controllers/warehouse_readings.hpp"
+#include "core/accounts.hpp"
+#include "core/warehouse_readings.hpp"
 
 namespace breakeven::connectors {
 

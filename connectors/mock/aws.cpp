@@ -6,7 +6,7 @@
 namespace breakeven::mock {
 namespace {
 
-Response scalable_targets(const Site& site, const Call& call) {
+Response scalable_targets(const Site& site, const Received& call) {
   json::array targets;
   for (const std::string& id : texts_in(call.body, "ResourceIds")) {
     if (!site.options.rival_autoscaler) break;
@@ -19,7 +19,7 @@ Response scalable_targets(const Site& site, const Call& call) {
   return json_response(json::object{{"ScalableTargets", targets}});
 }
 
-Response queue_attributes(Site& site, const Call& call) {
+Response queue_attributes(Site& site, const Received& call) {
   const auto depth = site.measure([&](const Signal& signal) {
     const auto* sqs = std::get_if<SqsSignal>(&signal);
     return sqs != nullptr && sqs->queue_url == text_in(call.body, "QueueUrl");
@@ -49,7 +49,7 @@ bool asks_for(const json::value& query, const CloudWatchSignal& signal) {
          (asked == nullptr ? dimensions.empty() : *asked == dimensions);
 }
 
-Response metric_data(Site& site, const Call& call) {
+Response metric_data(Site& site, const Received& call) {
   json::array results;
   for (const json::value& query : call.body.at("MetricDataQueries").as_array()) {
     json::array times;
@@ -76,7 +76,7 @@ Response aws_error(std::string_view type, const std::string& message) {
   return json_response({{"__type", type}, {"message", message}}, 400);
 }
 
-Response serve_aws(Site& site, const Call& call) {
+Response serve_aws(Site& site, const Received& call) {
   const std::string_view target = call.request.header("x-amz-target");
   const std::string_view operation = target.substr(target.find('.') + 1);
   const std::string_view service =

@@ -12,7 +12,7 @@ namespace {
 // Between requests, time still has to pass for jobs that take leases.
 constexpr Duration tick_period = 20ms;
 
-std::optional<Service> service_of(const Site& site, const Call& call) {
+std::optional<Service> service_of(const Site& site, const Received& call) {
   const std::string& path = call.path;
   if (!call.request.header("x-amz-target").empty()) return Service::aws;
   if (path.starts_with("/api/v2/")) return Service::snowflake;
@@ -78,14 +78,14 @@ struct Cloud::State {
                                 .loopback_only = at_every_address};
     auto server = http::Server::start(
         std::move(options), [this](http::ServerRequest request, const http::Respond& respond) {
-          handle(Call(std::move(request)), respond);
+          handle(Received(std::move(request)), respond);
         });
     if (!server) throw std::runtime_error(server.error());
     const std::scoped_lock lock(mutex);
     servers.push_back(std::move(*server));
   }
 
-  void handle(Call call, const http::Respond& respond) {
+  void handle(Received call, const http::Respond& respond) {
     const std::scoped_lock lock(mutex);
     if (stopping) return;
     catch_up();
@@ -106,7 +106,7 @@ struct Cloud::State {
     }
   }
 
-  Response troubled(Service service, const Call& call) {
+  Response troubled(Service service, const Received& call) {
     using Kind = Trouble::Kind;
     if (call.trouble == Kind::hang_up) return {Response::hang_up};
     if (call.trouble == Kind::unavailable) {
@@ -121,7 +121,7 @@ struct Cloud::State {
     return response;
   }
 
-  Response serve(Service service, const Call& call) {
+  Response serve(Service service, const Received& call) {
     switch (service) {
       case Service::snowflake:
         return snowflake.serve(site, call);
@@ -181,8 +181,9 @@ RunnerAddress Cloud::add_runner(sim::RunnerSpec spec) {
 
 void Cloud::add_runner(sim::RunnerSpec spec, RunnerAddress address) {
   const HeldWorld held = world();
-  std::vector<Fleet>& fleets = state_->site.fleets;
-  fleets.push_back({spec.name, std::move(address), static_cast<int>(fleets.size()) + 1});
+  std::vector<MockRunner>& mock_runners = state_->site.mock_runners;
+  mock_runners.push_back(
+      {spec.name, std::move(address), static_cast<int>(mock_runners.size()) + 1});
   held->add_runner(std::move(spec));
 }
 

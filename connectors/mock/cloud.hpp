@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "connectors/environment.hpp"
-#include "controllers/accounts.hpp"
+#include "core/accounts.hpp"
 #include "simulation/job.hpp"
 #include "simulation/world.hpp"
 

@@ -80,7 +80,7 @@ Response add_trouble(Site& site, const json::object& body) {
 
 }  // namespace
 
-Response serve_control(Site& site, const Call& call) {
+Response serve_control(Site& site, const Received& call) {
   if (call.is("GET", {"mock", "state"})) return show_state(site);
   if (call.is("GET", {"mock", "writes"})) return show_writes(site);
   if (call.is("POST", {"mock", "load"})) return add_load(site, call.body);

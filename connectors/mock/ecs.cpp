@@ -21,13 +21,13 @@ json::object ecs_failure(const std::string& id, std::string_view reason) {
 // One request's view of one cluster.
 class EcsCluster {
  public:
-  EcsCluster(Site& site, const Call& call)
+  EcsCluster(Site& site, const Received& call)
       : site_(site), body_(call.body), name_(last_part(text_in(body_, "cluster"))) {
     if (name_.empty()) name_ = "default";
-    for (const Fleet& fleet : site.fleets) {
-      const auto* ecs = std::get_if<EcsPlatform>(&fleet.address.platform);
+    for (const MockRunner& mocked : site.mock_runners) {
+      const auto* ecs = std::get_if<EcsPlatform>(&mocked.address.platform);
       if (ecs != nullptr && last_part(ecs->cluster) == name_) {
-        services_[last_part(ecs->service)] = &fleet;
+        services_[last_part(ecs->service)] = &mocked;
       }
     }
   }
@@ -55,7 +55,7 @@ class EcsCluster {
   // A task's entry in a reply, or the reason for its failure.
   using Entry = std::variant<json::object, std::string_view>;
 
-  [[nodiscard]] const Fleet* service(const std::string& name) const {
+  [[nodiscard]] const MockRunner* service(const std::string& name) const {
     const auto found = services_.find(last_part(name));
     return found == services_.end() ? nullptr : found->second;
   }
@@ -66,8 +66,9 @@ class EcsCluster {
   }
 
   // A task's id is its instance's address, with dashes.
-  [[nodiscard]] std::string task_arn(const Fleet& fleet, const sim::Instance& instance) const {
-    std::string id = fleet.ip_of(instance);
+  [[nodiscard]] std::string task_arn(const MockRunner& mocked,
+                                     const sim::Instance& instance) const {
+    std::string id = mocked.ip_of(instance);
     std::ranges::replace(id, '.', '-');
     return arn("task/" + name_ + "/" + id);
   }
@@ -79,15 +80,15 @@ class EcsCluster {
 
   Response list_services() {
     json::array arns;
-    for (const auto& [name, fleet] : services_) {
+    for (const auto& [name, mocked] : services_) {
       arns.emplace_back(arn("service/" + name_ + "/" + name));
     }
     return json_response(json::object{{"serviceArns", arns}});
   }
 
-  json::object describe_service(const Fleet& fleet) {
-    const sim::Runner& runner = site_.world.runner(fleet.name);
-    const std::string name = last_part(std::get<EcsPlatform>(fleet.address.platform).service);
+  json::object describe_service(const MockRunner& mocked) {
+    const sim::Runner& runner = site_.world.runner(mocked.name);
+    const std::string name = last_part(std::get<EcsPlatform>(mocked.address.platform).service);
     int running = 0;
     int pending = 0;
     // It changes whenever a task starts or stops.
@@ -97,7 +98,7 @@ class EcsCluster {
       ++(running_from(instance) <= runner.now() ? running : pending);
       event += "-" + std::to_string(instance.serial);
     }
-    const std::string definition = arn("task-definition/" + std::to_string(fleet.number) + ":1");
+    const std::string definition = arn("task-definition/" + std::to_string(mocked.number) + ":1");
     json::array deployments;
     deployments.push_back(
         json::object{{"status", "PRIMARY"},
@@ -127,8 +128,8 @@ class EcsCluster {
     json::array services;
     json::array failures;
     for (const std::string& name : names) {
-      if (const Fleet* fleet = service(name)) {
-        services.push_back(describe_service(*fleet));
+      if (const MockRunner* mocked = service(name)) {
+        services.push_back(describe_service(*mocked));
       } else {
         failures.push_back(ecs_failure(arn("service/" + name_ + "/" + last_part(name)), "MISSING"));
       }
@@ -137,32 +138,32 @@ class EcsCluster {
   }
 
   Response update_service() {
-    const Fleet* fleet = service(text_in(body_, "service"));
-    if (fleet == nullptr) return aws_error("ServiceNotFoundException", "Service not found.");
+    const MockRunner* mocked = service(text_in(body_, "service"));
+    if (mocked == nullptr) return aws_error("ServiceNotFoundException", "Service not found.");
     const int count = integer_in(body_, "desiredCount").value_or(-1);
     if (count < 0 || count > 5'000) {
       return aws_error("InvalidParameterException", "desiredCount must be 0 to 5000.");
     }
-    site_.note_write(fleet->name, "UpdateService " + std::to_string(count));
-    site_.world.runner(fleet->name).set_count(count);
-    return json_response(json::object{{"service", describe_service(*fleet)}});
+    site_.note_write(mocked->name, "UpdateService " + std::to_string(count));
+    site_.world.runner(mocked->name).set_count(count);
+    return json_response(json::object{{"service", describe_service(*mocked)}});
   }
 
   Response list_tasks() {
-    const Fleet* fleet = service(text_in(body_, "serviceName"));
-    if (fleet == nullptr) return aws_error("ServiceNotFoundException", "Service not found.");
+    const MockRunner* mocked = service(text_in(body_, "serviceName"));
+    if (mocked == nullptr) return aws_error("ServiceNotFoundException", "Service not found.");
     const bool stopped = text_in(body_, "desiredStatus") == "STOPPED";
     const std::int64_t after = to_integer(text_in(body_, "nextToken")).value_or(0);
     const int most = std::clamp(integer_in(body_, "maxResults").value_or(100), 1, 100);
     json::object reply;
     json::array arns;
-    for (const sim::Instance& instance : site_.world.runner(fleet->name).instances()) {
+    for (const sim::Instance& instance : site_.world.runner(mocked->name).instances()) {
       if (instance.signalled.has_value() != stopped || instance.serial <= after) continue;
       if (std::ssize(arns) == most) {
         reply["nextToken"] = std::to_string(instance.serial - 1);
         break;
       }
-      arns.emplace_back(task_arn(*fleet, instance));
+      arns.emplace_back(task_arn(*mocked, instance));
     }
     reply["taskArns"] = std::move(arns);
     return json_response(reply);
@@ -251,28 +252,29 @@ class EcsCluster {
   Site& site_;
   const json::object& body_;
   std::string name_;
-  std::map<std::string, const Fleet*> services_;
+  std::map<std::string, const MockRunner*> services_;
 };
 
 Response list_clusters(const Site& site) {
   std::set<std::string> arns;
-  for (const Fleet& fleet : site.fleets) {
-    if (const auto* ecs = std::get_if<EcsPlatform>(&fleet.address.platform)) {
+  for (const MockRunner& mocked : site.mock_runners) {
+    if (const auto* ecs = std::get_if<EcsPlatform>(&mocked.address.platform)) {
       arns.insert(arn("cluster/" + last_part(ecs->cluster)));
     }
   }
   return json_response(json::object{{"clusterArns", json::array(arns.begin(), arns.end())}});
 }
 
-Response describe_definition(Site& site, const Call& call) {
+Response describe_definition(Site& site, const Received& call) {
   const std::string name = last_part(text_in(call.body, "taskDefinition"));
   const std::int64_t number = to_integer(name.substr(0, name.find(':'))).value_or(0);
-  if (number < 1 || number > std::ssize(site.fleets)) {
+  if (number < 1 || number > std::ssize(site.mock_runners)) {
     return aws_error("ClientException", "Unable to describe task definition.");
   }
-  const Duration timeout = site.world.runner(site.fleets[number - 1].name).spec().stop_timeout;
+  const Duration timeout =
+      site.world.runner(site.mock_runners[number - 1].name).spec().stop_timeout;
   json::array ports;
-  const std::optional<Signal>& load = site.fleets[number - 1].address.load;
+  const std::optional<Signal>& load = site.mock_runners[number - 1].address.load;
   if (const auto* own = load ? std::get_if<InstanceSignal>(&*load) : nullptr) {
     ports.push_back(json::object{{"containerPort", own->port}});
   }
@@ -288,7 +290,7 @@ Response describe_definition(Site& site, const Call& call) {
 
 }  // namespace
 
-Response serve_ecs(Site& site, const Call& call, std::string_view operation) {
+Response serve_ecs(Site& site, const Received& call, std::string_view operation) {
   if (operation == "ListClusters") return list_clusters(site);
   if (operation == "DescribeTaskDefinition") return describe_definition(site, call);
   return EcsCluster(site, call).serve(operation);

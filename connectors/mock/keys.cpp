@@ -12,7 +12,7 @@
 #include <memory>
 
 #include "connectors/mock/site.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::mock {
 namespace {

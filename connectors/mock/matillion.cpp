@@ -15,7 +15,7 @@ Response matillion_error(int status, std::string_view title) {
   return json_response({{"type", "about:blank"}, {"title", title}, {"status", status}}, status);
 }
 
-Response grant_token(const Credentials& credentials, const Call& call) {
+Response grant_token(const Credentials& credentials, const Received& call) {
   if (call.parameter("grant_type") != "client_credentials" ||
       call.parameter("client_id") != credentials.matillion_id ||
       call.parameter("client_secret") != credentials.matillion_secret ||
@@ -32,7 +32,7 @@ json::array slice(const json::array& rows, std::size_t first, std::size_t count)
   return part;
 }
 
-Response numbered_page(const Call& call, const json::array& rows) {
+Response numbered_page(const Received& call, const json::array& rows) {
   const auto page = static_cast<std::size_t>(call.number("page", 0));
   const auto size = static_cast<std::size_t>(std::clamp(call.number("size", 25), 1, 100));
   return json_response({{"page", page},
@@ -41,29 +41,29 @@ Response numbered_page(const Call& call, const json::array& rows) {
                         {"results", slice(rows, page * size, size)}});
 }
 
-json::object agent_of(Site& site, const Fleet& fleet) {
-  const sim::Runner& runner = site.world.runner(fleet.name);
+json::object agent_of(Site& site, const MockRunner& mocked) {
+  const sim::Runner& runner = site.world.runner(mocked.name);
   const char* paused = runner.busy() > 0 ? "pausing" : "paused";
-  return {{"agentId", fleet.address.matillion_agent},
-          {"name", fleet.name},
+  return {{"agentId", mocked.address.matillion_agent},
+          {"name", mocked.name},
           {"agentStatus", runner.paused() ? paused : "running"},
           {"connected", true}};
 }
 
-Response serve_agent(Site& site, const Call& call) {
-  const auto fleet = std::ranges::find_if(site.fleets, [&](const Fleet& one) {
+Response serve_agent(Site& site, const Received& call) {
+  const auto mocked = std::ranges::find_if(site.mock_runners, [&](const MockRunner& one) {
     return one.address.matillion_agent == call.segments[3];
   });
-  if (fleet == site.fleets.end()) return matillion_error(404, "Agent not found");
-  if (call.request.method == "GET") return json_response(agent_of(site, *fleet));
+  if (mocked == site.mock_runners.end()) return matillion_error(404, "Agent not found");
+  if (call.request.method == "GET") return json_response(agent_of(site, *mocked));
   const std::string command = text_in(call.body, "command");
   if (command != "PAUSE" && command != "RESUME") return matillion_error(400, "Unknown command");
-  site.note_write(fleet->name, command);
-  site.world.runner(fleet->name).set_paused(command == "PAUSE");
+  site.note_write(mocked->name, command);
+  site.world.runner(mocked->name).set_paused(command == "PAUSE");
   return {202};
 }
 
-Response list_executions(Site& site, const Call& call) {
+Response list_executions(Site& site, const Received& call) {
   json::array rows;
   const auto add = [&](const std::string& id, const std::string& name, const std::string& where) {
     rows.push_back(json::object{{"pipelineExecutionId", id},
@@ -75,9 +75,10 @@ Response list_executions(Site& site, const Call& call) {
                                 {"startedAt", format_time(site.world.now())}});
   };
   for (const ActiveJob& job : site.world.active_jobs) add(job.id, job.name, "jobs");
-  for (const Fleet& fleet : site.fleets) {
-    const int running = site.world.runner(fleet.name).executions();
-    for (int i = 0; i < running; ++i) add(fleet.name + "-" + std::to_string(i), "load", fleet.name);
+  for (const MockRunner& mocked : site.mock_runners) {
+    const int running = site.world.runner(mocked.name).executions();
+    for (int i = 0; i < running; ++i)
+      add(mocked.name + "-" + std::to_string(i), "load", mocked.name);
   }
   const auto first = static_cast<std::size_t>(call.number("paginationToken", 0));
   const auto limit = static_cast<std::size_t>(std::clamp(call.number("limit", 25), 1, 100));
@@ -87,16 +88,16 @@ Response list_executions(Site& site, const Call& call) {
 }
 
 // One page of what `add` lists for each runner that has an agent.
-Response page_of_agents(Site& site, const Call& call,
-                        const std::function<void(json::array&, const Fleet&)>& add) {
+Response page_of_agents(Site& site, const Received& call,
+                        const std::function<void(json::array&, const MockRunner&)>& add) {
   json::array rows;
-  for (const Fleet& fleet : site.fleets) {
-    if (!fleet.address.matillion_agent.empty()) add(rows, fleet);
+  for (const MockRunner& mocked : site.mock_runners) {
+    if (!mocked.address.matillion_agent.empty()) add(rows, mocked);
   }
   return numbered_page(call, rows);
 }
 
-Response serve_public_api(Site& site, const Call& call) {
+Response serve_public_api(Site& site, const Received& call) {
   if (call.is("GET", {"dpc", "v1", "agents", "*"}) ||
       call.is("POST", {"dpc", "v1", "agents", "*", "commands"})) {
     return serve_agent(site, call);
@@ -106,22 +107,22 @@ Response serve_public_api(Site& site, const Call& call) {
     return numbered_page(call, json::array(1, json::object{{"id", project}, {"name", "Mock"}}));
   }
   if (call.is("GET", {"dpc", "v1", "agents"})) {
-    return page_of_agents(site, call, [&](json::array& rows, const Fleet& fleet) {
-      rows.push_back(agent_of(site, fleet));
+    return page_of_agents(site, call, [&](json::array& rows, const MockRunner& mocked) {
+      rows.push_back(agent_of(site, mocked));
     });
   }
   if (call.is("GET", {"dpc", "v1", "projects", project, "environments"})) {
-    return page_of_agents(site, call, [](json::array& rows, const Fleet& fleet) {
+    return page_of_agents(site, call, [](json::array& rows, const MockRunner& mocked) {
       rows.push_back(
-          json::object{{"name", fleet.name}, {"defaultAgentId", fleet.address.matillion_agent}});
+          json::object{{"name", mocked.name}, {"defaultAgentId", mocked.address.matillion_agent}});
     });
   }
   if (call.is("GET", {"dpc", "v1", "projects", project, "schedules"})) {
-    return page_of_agents(site, call, [&](json::array& rows, const Fleet& fleet) {
-      for (const PipelineRun& run : site.world.runner(fleet.name).pipeline_runs()) {
-        rows.push_back(json::object{{"scheduleId", fleet.name + "-" + run.pipeline},
+    return page_of_agents(site, call, [&](json::array& rows, const MockRunner& mocked) {
+      for (const PipelineRun& run : site.world.runner(mocked.name).pipeline_runs()) {
+        rows.push_back(json::object{{"scheduleId", mocked.name + "-" + run.pipeline},
                                     {"pipelineName", run.pipeline},
-                                    {"environmentName", fleet.name},
+                                    {"environmentName", mocked.name},
                                     {"scheduleEnabled", true},
                                     {"nextRunAt", format_time(run.due)}});
       }
@@ -130,7 +131,7 @@ Response serve_public_api(Site& site, const Call& call) {
   return matillion_error(404, "Not Found");
 }
 
-Response serve_classic(const Site& site, const Call& call) {
+Response serve_classic(const Site& site, const Received& call) {
   const Credentials& login = site.options.credentials;
   if (call.request.header("authorization") !=
           "Basic " + to_base64(login.classic_user + ":" + login.classic_password) ||
@@ -149,7 +150,7 @@ Response serve_classic(const Site& site, const Call& call) {
 
 }  // namespace
 
-Response MatillionApi::serve(Site& site, const Call& call) {
+Response MatillionApi::serve(Site& site, const Received& call) {
   if (call.path.starts_with("/rest/")) return serve_classic(site, call);
   if (call.path.starts_with("/oauth/")) return grant_token(site.options.credentials, call);
   if (call.bearer() != access_token || call.trouble == Trouble::Kind::unauthorized) {

@@ -9,7 +9,7 @@ namespace breakeven::mock {
 // Matillion's public API, with one project and an environment for each runner; and classic ETL.
 class MatillionApi {
  public:
-  Response serve(Site& site, const Call& call);
+  Response serve(Site& site, const Received& call);
 
  private:
   // How long the caller must wait, if it is over 60 requests a minute.

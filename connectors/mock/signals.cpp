@@ -1,13 +1,13 @@
 #include <boost/json/array.hpp>
 
 #include "connectors/mock/site.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::mock {
 namespace {
 
 // For the services that have no way of their own to say these.
-std::optional<Response> plain_refusal(const Call& call) {
+std::optional<Response> plain_refusal(const Received& call) {
   if (call.trouble == Trouble::Kind::unauthorized) return Response{401};
   if (call.trouble == Trouble::Kind::throttled) return Response{429, {{"Retry-After", "1"}}};
   return std::nullopt;
@@ -15,7 +15,7 @@ std::optional<Response> plain_refusal(const Call& call) {
 
 }  // namespace
 
-Response serve_instance(Site& site, const Call& call) {
+Response serve_instance(Site& site, const Received& call) {
   if (auto refusal = plain_refusal(call)) return *refusal;
   const std::string_view host = call.request.header("host");
   const auto [runner, instance] = site.instance_at(std::string(host.substr(0, host.find(':'))));
@@ -39,7 +39,7 @@ Response serve_instance(Site& site, const Call& call) {
 }
 
 // It evaluates no PromQL: it knows each runner's queries by their text.
-Response serve_prometheus(Site& site, const Call& call) {
+Response serve_prometheus(Site& site, const Received& call) {
   if (auto refusal = plain_refusal(call)) return *refusal;
   const std::string query = call.parameter("query");
   if (query.empty()) {

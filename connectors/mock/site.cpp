@@ -18,7 +18,7 @@ constexpr std::size_t most_writes = 10'000;
 constexpr int serial_bits = 13;
 constexpr std::uint32_t serial_mask = (1U << serial_bits) - 1;
 
-void read_parameters(std::string query, Call& call) {
+void read_parameters(std::string query, Received& call) {
   // In a query or a form, a plus is a space.
   for (auto plus = query.find('+'); plus != std::string::npos; plus = query.find('+')) {
     query.replace(plus, 1, "%20");
@@ -31,7 +31,7 @@ void read_parameters(std::string query, Call& call) {
 
 }  // namespace
 
-Call::Call(http::ServerRequest received) : request(std::move(received)) {
+Received::Received(http::ServerRequest received) : request(std::move(received)) {
   if (const auto url = boost::urls::parse_origin_form(request.target)) {
     path = url->path();
     for (const auto& segment : url->segments()) segments.push_back(segment);
@@ -46,30 +46,30 @@ Call::Call(http::ServerRequest received) : request(std::move(received)) {
   }
 }
 
-bool Call::is(std::string_view method, std::initializer_list<std::string_view> pattern) const {
+bool Received::is(std::string_view method, std::initializer_list<std::string_view> pattern) const {
   return request.method == method &&
          std::ranges::equal(pattern, segments, [](std::string_view wanted, std::string_view got) {
            return wanted == "*" || wanted == got;
          });
 }
 
-std::string Call::parameter(std::string_view name) const {
+std::string Received::parameter(std::string_view name) const {
   const auto found = parameters.find(name);
   return found == parameters.end() ? "" : found->second;
 }
 
-int Call::number(std::string_view name, int otherwise) const {
+int Received::number(std::string_view name, int otherwise) const {
   return static_cast<int>(
       std::clamp<std::int64_t>(to_integer(parameter(name)).value_or(otherwise), 0, 1'000'000));
 }
 
-std::string_view Call::bearer() const {
+std::string_view Received::bearer() const {
   constexpr std::string_view scheme = "Bearer ";
   const std::string_view header = request.header("authorization");
   return header.starts_with(scheme) ? header.substr(scheme.size()) : "";
 }
 
-std::string Fleet::ip_of(const sim::Instance& instance) const {
+std::string MockRunner::ip_of(const sim::Instance& instance) const {
   const auto host = static_cast<std::uint32_t>(number << serial_bits) |
                     (static_cast<std::uint32_t>(instance.serial) & serial_mask);
   return "127." + std::to_string(host >> 16U) + "." + std::to_string((host >> 8U) & 255U) + "." +
@@ -77,10 +77,10 @@ std::string Fleet::ip_of(const sim::Instance& instance) const {
 }
 
 std::pair<sim::Runner*, sim::Instance*> Site::instance_at(const std::string& ip) {
-  for (const Fleet& fleet : fleets) {
-    const InstanceSignal* signal = fleet.instance_signal();
+  for (const MockRunner& mocked : mock_runners) {
+    const InstanceSignal* signal = mocked.instance_signal();
     if (signal == nullptr || signal->hosts.empty()) continue;
-    sim::Runner& runner = world.runner(fleet.name);
+    sim::Runner& runner = world.runner(mocked.name);
     const auto index = std::ranges::find(signal->hosts, ip) - signal->hosts.begin();
     if (index < std::min(std::ssize(signal->hosts), std::ssize(runner.instances()))) {
       return {&runner, runner.find(runner.instances()[index].id)};
@@ -89,25 +89,25 @@ std::pair<sim::Runner*, sim::Instance*> Site::instance_at(const std::string& ip)
   in_addr parsed{};
   if (inet_pton(AF_INET, ip.c_str(), &parsed) != 1) return {};
   const std::size_t number = (ntohl(parsed.s_addr) & 0xffffffU) >> serial_bits;
-  if (number < 1 || number > fleets.size()) return {};
-  const Fleet& fleet = fleets[number - 1];
-  sim::Runner& runner = world.runner(fleet.name);
+  if (number < 1 || number > mock_runners.size()) return {};
+  const MockRunner& mocked = mock_runners[number - 1];
+  sim::Runner& runner = world.runner(mocked.name);
   for (const sim::Instance& instance : runner.instances()) {
-    if (fleet.ip_of(instance) == ip) return {&runner, runner.find(instance.id)};
+    if (mocked.ip_of(instance) == ip) return {&runner, runner.find(instance.id)};
   }
   return {};
 }
 
 const InstanceSignal* Site::signal_at(const std::string& path) const {
-  for (const Fleet& fleet : fleets) {
-    const InstanceSignal* signal = fleet.instance_signal();
+  for (const MockRunner& mocked : mock_runners) {
+    const InstanceSignal* signal = mocked.instance_signal();
     if (signal != nullptr && !path.empty() && signal->path == path) return signal;
   }
   return nullptr;
 }
 
 std::optional<double> Site::measure(const std::function<bool(const Signal&)>& matches) {
-  for (const auto& [name, address, number] : fleets) {
+  for (const auto& [name, address, number] : mock_runners) {
     if (address.queue && matches(*address.queue)) return world.runner(name).queued();
     if (address.load && matches(*address.load)) return world.runner(name).busy();
     if (address.cpu && matches(*address.cpu)) return world.runner(name).cpu_percent();

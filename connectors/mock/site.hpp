@@ -19,8 +19,8 @@ namespace json = boost::json;
 using Response = http::ServerResponse;
 
 // A request with its URL taken apart.
-struct Call {
-  explicit Call(http::ServerRequest received);
+struct Received {
+  explicit Received(http::ServerRequest received);
 
   http::ServerRequest request;
   std::string path;
@@ -38,7 +38,7 @@ struct Call {
 };
 
 // A simulated runner, and the names that it goes by.
-struct Fleet {
+struct MockRunner {
   std::string name;
   RunnerAddress address;
   int number = 0;  // Counted from 1.
@@ -56,7 +56,7 @@ struct Site {
 
   Options options;
   sim::World world;
-  std::vector<Fleet> fleets;
+  std::vector<MockRunner> mock_runners;
   std::vector<Trouble> troubles;
   std::deque<Write> writes;
 
@@ -78,13 +78,13 @@ std::optional<std::int64_t> to_integer(std::string_view text);
 double epoch_seconds(WallTime time);
 WallTime real_time();
 
-Response serve_aws(Site& site, const Call& call);
-Response serve_ecs(Site& site, const Call& call, std::string_view operation);
+Response serve_aws(Site& site, const Received& call);
+Response serve_ecs(Site& site, const Received& call, std::string_view operation);
 Response aws_error(std::string_view type, const std::string& message);
-Response serve_instance(Site& site, const Call& call);
-Response serve_prometheus(Site& site, const Call& call);
-Response serve_kubernetes(Site& site, const Call& call);
+Response serve_instance(Site& site, const Received& call);
+Response serve_prometheus(Site& site, const Received& call);
+Response serve_kubernetes(Site& site, const Received& call);
 // The routes under /mock, with which people add load and faults.
-Response serve_control(Site& site, const Call& call);
+Response serve_control(Site& site, const Received& call);
 
 }  // namespace breakeven::mock

@@ -19,7 +19,7 @@ Response api_error(int status, std::string_view code, const std::string& message
   return json_response({{"code", code}, {"message", message}}, status);
 }
 
-std::optional<Response> refusal_to_sign_in(const Credentials& credentials, const Call& call) {
+std::optional<Response> refusal_to_sign_in(const Credentials& credentials, const Received& call) {
   if (call.bearer().empty()) return api_error(400, "390146", "Bearer token is missing.");
   const std::string_view type = call.request.header("x-snowflake-authorization-token-type");
   const bool revoked = call.trouble == Trouble::Kind::unauthorized;
@@ -96,7 +96,7 @@ std::vector<std::string> add_rows(json::object& body, ResultSet result, std::siz
 
 }  // namespace
 
-Response SnowflakeApi::serve(Site& site, const Call& call) {
+Response SnowflakeApi::serve(Site& site, const Received& call) {
   if (call.request.header("user-agent").empty()) {
     return api_error(400, "391903", "Invalid or empty User-Agent header set.");
   }
@@ -124,7 +124,7 @@ Response SnowflakeApi::serve(Site& site, const Call& call) {
           statement->later_partitions[partition - 1]};
 }
 
-Response SnowflakeApi::submit(Site& site, const Call& call) {
+Response SnowflakeApi::submit(Site& site, const Received& call) {
   if (!call.request.header("content-type").starts_with("application/json") || call.body.empty()) {
     return api_error(400, "390142", "Incoming request does not contain a valid payload.");
   }
@@ -150,7 +150,7 @@ Response SnowflakeApi::submit(Site& site, const Call& call) {
   return defers ? still_running(statement.handle) : statement.outcome;
 }
 
-SnowflakeApi::Statement SnowflakeApi::execute(Site& site, const Call& call) {
+SnowflakeApi::Statement SnowflakeApi::execute(Site& site, const Received& call) {
   Statement statement{
       .handle = "01c5aa10-0000-0000-0000-" + std::to_string(100'000'000'000 + ++statements_),
       .request_id = call.parameter("requestId")};

@@ -12,7 +12,7 @@ namespace breakeven::mock {
 // Snowflake's SQL API: sign-in, handles, partitions and repeated requests.
 class SnowflakeApi {
  public:
-  Response serve(Site& site, const Call& call);
+  Response serve(Site& site, const Received& call);
 
  private:
   struct Statement {
@@ -23,8 +23,8 @@ class SnowflakeApi {
     bool slow = false;  // It answers 202 first.
   };
 
-  Response submit(Site& site, const Call& call);
-  Statement execute(Site& site, const Call& call);
+  Response submit(Site& site, const Received& call);
+  Statement execute(Site& site, const Received& call);
   void remember(Statement statement);
 
   std::deque<Statement> recent_;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::mock {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "connectors/mock/sql.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 // Not a SQL engine: it honours the select list's names, one warehouse, a start time and a limit.
 

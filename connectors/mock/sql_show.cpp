@@ -4,7 +4,7 @@
 #include <array>
 
 #include "connectors/mock/sql.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::mock {
 namespace {

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "connectors/mock/site.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::mock {
 namespace {

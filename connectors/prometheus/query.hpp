@@ -2,7 +2,7 @@
 
 #include "connectors/common/call.hpp"
 #include "connectors/json/read.hpp"
-#include "controllers/runner_address.hpp"
+#include "core/runner_address.hpp"
 
 namespace breakeven::connectors {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "connectors/common/call.hpp"
-#include "controllers/runner_address.hpp"
+#include "core/runner_address.hpp"
 
 // What one instance says of itself.
 

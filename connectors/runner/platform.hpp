@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "connectors/common/call.hpp"
-#include "controllers/command.hpp"
+#include "core/command.hpp"
 
 namespace breakeven::connectors {
 

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "connectors/snowflake/row.hpp"
-#include "controllers/accounts.hpp"
-#include "controllers/outcome.hpp"
+#include "core/accounts.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::connectors {
 

@@ -6,8 +6,8 @@
 #include "connectors/common/values.hpp"
 #include "connectors/snowflake/sql.hpp"
 #include "connectors/snowflake/task_schedule.hpp"
-#include "controllers/job_name.hpp"
-#include "controllers/text.hpp"
+#include "core/job_name.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "connectors/snowflake/row.hpp"
-#include "controllers/warehouse_readings.hpp"
+#include "core/warehouse_readings.hpp"
 
 // What each statement's rows mean. None is a row that is of no use.
 

@@ -6,7 +6,7 @@
 
 #include "connectors/common/retry.hpp"
 #include "connectors/common/values.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::connectors {
 

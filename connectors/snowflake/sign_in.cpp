@@ -13,7 +13,7 @@
 
 #include "connectors/common/secret_file.hpp"
 #include "connectors/json/write.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

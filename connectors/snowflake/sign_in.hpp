@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "controllers/accounts.hpp"
-#include "controllers/outcome.hpp"
+#include "core/accounts.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::connectors {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

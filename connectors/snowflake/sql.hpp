@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "controllers/command.hpp"
-#include "controllers/snowflake_words.hpp"
+#include "core/command.hpp"
+#include "core/snowflake_words.hpp"
 
 // Every statement that the daemon sends.
 

@@ -34,8 +34,8 @@ std::string statement_body(const SnowflakeAccount& account, const SqlStatement& 
 }  // namespace
 
 Fallible<Done> SqlApi::run(const Call& call, const SqlStatement& statement, const RowSink& sink,
-                           Access access) {
-  Outcome<http::ClientReply> reply = co_await submit(call, statement, access);
+                           Effect effect) {
+  Outcome<http::ClientReply> reply = co_await submit(call, statement, effect);
   if (reply && reply->status == 202) {
     const Outcome<std::string> handle = pending_handle(reply->body);
     if (!handle) co_return handle.error();
@@ -53,14 +53,14 @@ Fallible<Done> SqlApi::run(const Call& call, const SqlStatement& statement, cons
 }
 
 Fallible<http::ClientReply> SqlApi::submit(const Call& call, const SqlStatement& statement,
-                                           Access access) {
+                                           Effect effect) {
   const std::string path = "?requestId=" + to_string(boost::uuids::random_generator()());
-  const Duration limit = access == Access::write ? write_attempt_limit : call.remaining();
+  const Duration limit = effect == Effect::write ? write_attempt_limit : call.remaining();
   const std::string body = statement_body(account_, statement, limit);
   // With the same id and retry=true, a statement that has succeeded does not run again.
   const Attempt attempt = [&](int earlier) {
     const std::string url = url_of(earlier > 0 ? path + "&retry=true" : path);
-    return send(call, {.method = "POST", .url = url, .body = body}, access);
+    return send(call, {.method = "POST", .url = url, .body = body}, effect);
   };
   co_return co_await with_retries(call, attempt);
 }
@@ -77,12 +77,12 @@ Fallible<http::ClientReply> SqlApi::await_result(const Call& call, const std::st
 }
 
 Fallible<http::ClientReply> SqlApi::get(const Call& call, const std::string& path) {
-  const Attempt attempt = [&](int) { return send(call, {.url = url_of(path)}, Access::read); };
+  const Attempt attempt = [&](int) { return send(call, {.url = url_of(path)}, Effect::read); };
   co_return co_await with_retries(call, attempt);
 }
 
 Fallible<http::ClientReply> SqlApi::send(const Call& call, http::ClientRequest request,
-                                         Access access) {
+                                         Effect effect) {
   const Outcome<SnowflakeToken> signed_in = token();
   if (!signed_in) co_return signed_in.error();
   request.bearer = signed_in->bearer;
@@ -93,7 +93,7 @@ Fallible<http::ClientReply> SqlApi::send(const Call& call, http::ClientRequest r
   request.max_reply = largest_partition;
   request.timeout = patience(call);
 
-  Outcome<http::ClientReply> reply = co_await call.send(std::move(request), access);
+  Outcome<http::ClientReply> reply = co_await call.send(std::move(request), effect);
   if (!reply) co_return failure_of("Snowflake", reply.error());
   // 408 is the statement's own end, which no retry of this request can change.
   if (reply->ok() || reply->status == 408) co_return reply;

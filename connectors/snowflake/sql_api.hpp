@@ -16,14 +16,14 @@ class SqlApi {
   [[nodiscard]] const SnowflakeAccount& account() const { return account_; }
 
   Fallible<Done> run(const Call& call, const SqlStatement& statement, const RowSink& sink,
-                     Access access = Access::read);
+                     Effect effect = Effect::read);
 
  private:
   Fallible<http::ClientReply> submit(const Call& call, const SqlStatement& statement,
-                                     Access access);
+                                     Effect effect);
   Fallible<http::ClientReply> await_result(const Call& call, const std::string& handle);
   Fallible<http::ClientReply> get(const Call& call, const std::string& path);
-  Fallible<http::ClientReply> send(const Call& call, http::ClientRequest request, Access access);
+  Fallible<http::ClientReply> send(const Call& call, http::ClientRequest request, Effect effect);
   [[nodiscard]] std::string url_of(std::string_view path) const;
   Outcome<SnowflakeToken> token();
 

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "connectors/common/values.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::connectors {
 

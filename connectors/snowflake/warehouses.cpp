@@ -6,7 +6,7 @@
 #include "connectors/common/values.hpp"
 #include "connectors/snowflake/readings.hpp"
 #include "connectors/snowflake/sql.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {
@@ -47,7 +47,7 @@ Async<Answer> change_warehouse(SqlApi& api, const Call& call, std::string sql,
                                std::string_view privilege, const std::string& warehouse) {
   const SqlStatement statement{std::move(sql)};
   const RowSink ignore = [](const Row&) {};
-  const Outcome<Done> ran = co_await api.run(call, statement, ignore, Access::write);
+  const Outcome<Done> ran = co_await api.run(call, statement, ignore, Effect::write);
   if (ran) co_return Done{};
   co_return with_grant(ran.error(), grant_sql(privilege, warehouse, api.account().role));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "connectors/snowflake/sql_api.hpp"
-#include "controllers/command.hpp"
+#include "core/command.hpp"
 
 // Carries out each of the engine's Snowflake commands.
 

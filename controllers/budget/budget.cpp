@@ -1,6 +1,6 @@
 #include "controllers/budget/budget.hpp"
 
-#include "controllers/budget/reasons.hpp"
+#include "core/reasons/budget.hpp"
 
 namespace breakeven::budget {
 namespace {
@@ -12,17 +12,17 @@ int threshold_reached(double share) {
   return 0;
 }
 
-Thrift thrift_at(double share) {
-  if (share >= 0.95) return Thrift::fewer_clusters;
-  if (share >= 0.85) return Thrift::economy;
-  return share >= 0.75 ? Thrift::no_time_buying : Thrift::none;
+Restraint restraint_at(double share) {
+  if (share >= 0.95) return Restraint::fewer_clusters;
+  if (share >= 0.85) return Restraint::economy;
+  return share >= 0.75 ? Restraint::no_time_buying : Restraint::none;
 }
 
-std::string measures_of(Thrift thrift) {
-  if (thrift == Thrift::none) return "no restraint";
+std::string measures_of(Restraint restraint) {
+  if (restraint == Restraint::none) return "no restraint";
   std::string text = "no upsizes that only buy time";
-  if (thrift >= Thrift::economy) text += ", the ECONOMY policy";
-  if (thrift >= Thrift::fewer_clusters) text += ", half their clusters";
+  if (restraint >= Restraint::economy) text += ", the ECONOMY policy";
+  if (restraint >= Restraint::fewer_clusters) text += ", half their clusters";
   return text;
 }
 
@@ -53,13 +53,14 @@ std::vector<Why> Budget::review(WallTime now, const BudgetSettings& settings) {
   }
 
   // Shaping lowers the forecast, so it is lifted only with room to spare.
-  const Credits safe = quota * (thrift == Thrift::none ? 1 : 0.95);
+  const Credits safe = quota * (restraint == Restraint::none ? 1 : 0.95);
   const bool on_course = forecast && *forecast < safe;
-  const Thrift wanted = settings.shape && !on_course ? thrift_at(spent / quota) : Thrift::none;
-  if (wanted != thrift) {
-    say(wanted > thrift ? reason::budget_tightened : reason::budget_eased,
+  const Restraint wanted =
+      settings.shape && !on_course ? restraint_at(spent / quota) : Restraint::none;
+  if (wanted != restraint) {
+    say(wanted > restraint ? reason::budget_tightened : reason::budget_eased,
         {"measures", measures_of(wanted)});
-    thrift = wanted;
+    restraint = wanted;
   }
   return news;
 }
@@ -77,7 +78,7 @@ BudgetStatus Budget::status(WallTime now, const BudgetSettings& settings) const 
           .forecast = spending.forecast(now),
           .period_start = spending.period().start,
           .period_end = spending.period().end,
-          .thrift = thrift};
+          .restraint = restraint};
 }
 
 }  // namespace breakeven::budget

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "controllers/budget/spending.hpp"
-#include "controllers/status.hpp"
+#include "core/status.hpp"
 
 namespace breakeven::budget {
 
@@ -14,7 +14,7 @@ struct Budget {
   Spending spending;
   int percent_told = 0;
   Credits forecast_told;  // The quota that the forecast has been said to pass.
-  Thrift thrift = Thrift::none;
+  Restraint restraint = Restraint::none;
 
   // Returns what is now to be said.
   std::vector<Why> review(WallTime now, const BudgetSettings& settings);
@@ -26,7 +26,7 @@ struct Budget {
     field("spending", self.spending);
     field("percent_told", self.percent_told);
     field("forecast_told", self.forecast_told);
-    field("thrift", self.thrift);
+    field("thrift", self.restraint);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "controllers/budget/period.hpp"
-#include "controllers/budget/reasons.hpp"
+#include "core/reasons/budget.hpp"
 
 namespace breakeven::budget {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "controllers/decision.hpp"
-#include "controllers/warehouse_readings.hpp"
+#include "core/decision.hpp"
+#include "core/warehouse_readings.hpp"
 
 namespace breakeven::budget {
 

@@ -1,6 +1,6 @@
 #include "controllers/budget/period.hpp"
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::budget {
 namespace {

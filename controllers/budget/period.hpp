@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "controllers/settings.hpp"
-#include "controllers/warehouse_readings.hpp"
+#include "core/settings.hpp"
+#include "core/warehouse_readings.hpp"
 
 namespace breakeven::budget {
 

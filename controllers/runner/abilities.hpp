@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controllers/settings.hpp"
+#include "core/settings.hpp"
 
 // What a runner's platform and signals make possible.
 namespace breakeven::runner {

@@ -1,6 +1,6 @@
 #include "controllers/runner/count_watch.hpp"
 
-#include "controllers/runner/reasons.hpp"
+#include "core/reasons/runner.hpp"
 
 namespace breakeven::runner {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "controllers/engine/fields.hpp"
+#include "core/fields.hpp"
 
 namespace breakeven::runner {
 namespace {

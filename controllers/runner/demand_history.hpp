@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "controllers/record.hpp"
+#include "core/record.hpp"
 
 namespace breakeven::runner {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "controllers/runner/demand_history.hpp"
-#include "controllers/settings.hpp"
+#include "core/settings.hpp"
 
 namespace breakeven::runner {
 

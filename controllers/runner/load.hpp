@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "controllers/runner/fleet.hpp"
+#include "controllers/runner/pool.hpp"
 
 namespace breakeven::runner {
 
@@ -21,12 +21,12 @@ struct Load {
 class LoadGauge {
  public:
   // None if no signal says anything about the load.
-  std::optional<Load> measure(SteadyTime now, const Fleet& fleet, const RunnerSettings& settings);
+  std::optional<Load> measure(SteadyTime now, const Pool& pool, const RunnerSettings& settings);
 
  private:
-  double slots_in_use(SteadyTime now, const Fleet& fleet, const RunnerSettings& settings);
-  [[nodiscard]] double hidden_queue(const Fleet& fleet, const Load& load) const;
-  void learn_fan_out(const Fleet& fleet);
+  double slots_in_use(SteadyTime now, const Pool& pool, const RunnerSettings& settings);
+  [[nodiscard]] double hidden_queue(const Pool& pool, const Load& load) const;
+  void learn_fan_out(const Pool& pool);
 
   std::optional<SteadyTime> full_since_;
   std::optional<SteadyTime> queue_since_;

@@ -1,6 +1,6 @@
 #include "controllers/runner/overflow.hpp"
 
-#include "controllers/runner/reasons.hpp"
+#include "core/reasons/runner.hpp"
 
 namespace breakeven::runner {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::runner {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "controllers/runner/demand_history.hpp"
-#include "controllers/runner_readings.hpp"
+#include "core/runner_readings.hpp"
 
 namespace breakeven::runner {
 

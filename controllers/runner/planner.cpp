@@ -1,17 +1,17 @@
 #include "controllers/runner/planner.hpp"
 
-#include "controllers/runner/reasons.hpp"
+#include "core/reasons/runner.hpp"
 
 namespace breakeven::runner {
 
-void Planner::observe(WallTime now, const Load& load, const Fleet& fleet,
+void Planner::observe(WallTime now, const Load& load, const Pool& pool,
                       const RunnerSettings& settings) {
   using std::chrono::minutes;
   // A little early, so that the first poll of a minute is not too late for a peak at its start.
   const Minute minute = std::chrono::floor<minutes>(now + 10s);
   if (std::exchange(planned_, minute) != minute) look_ahead(minute, settings);
-  if (fleet.gap().empty()) remember(std::chrono::floor<minutes>(now), load, settings);
-  first_hours_.observe(load, headroom_, fleet.ready());
+  if (pool.gap().empty()) remember(std::chrono::floor<minutes>(now), load, settings);
+  first_hours_.observe(load, headroom_, pool.ready());
 }
 
 void Planner::look_ahead(Minute minute, const RunnerSettings& settings) {

@@ -15,7 +15,7 @@ namespace breakeven::runner {
 class Planner {
  public:
   // While a signal is missing, the load is only a floor, and is not remembered.
-  void observe(WallTime now, const Load& load, const Fleet& fleet, const RunnerSettings& settings);
+  void observe(WallTime now, const Load& load, const Pool& pool, const RunnerSettings& settings);
   void propose(const Load& load, int ready, int current, const RunnerSettings& settings,
                std::vector<Proposal>& floors) const;
 

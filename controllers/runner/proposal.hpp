@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "controllers/decision.hpp"
-#include "controllers/settings.hpp"
+#include "core/decision.hpp"
+#include "core/settings.hpp"
 
 namespace breakeven::runner {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controllers/runner/fleet.hpp"
+#include "controllers/runner/pool.hpp"
 
 namespace breakeven::runner {
 
@@ -13,14 +13,14 @@ struct ProtectionChange {
 };
 
 // Keeps busy instances protected against other people's scale-ins.
-ProtectionChange protect_busy(SteadyTime now, const Fleet& fleet, int desired,
+ProtectionChange protect_busy(SteadyTime now, const Pool& pool, int desired,
                               const RunnerSettings& settings);
 // How many instances ECS cannot stop, or must not, outside a deployment.
-int held_instances(const Fleet& fleet, const RunnerSettings& settings);
+int held_instances(const Pool& pool, const RunnerSettings& settings);
 // Whether a busy instance is about to lose its protection.
-bool protection_lapsing(SteadyTime now, const Fleet& fleet);
-ProtectionChange release_all(const Fleet& fleet);
+bool protection_lapsing(SteadyTime now, const Pool& pool);
+ProtectionChange release_all(const Pool& pool);
 // Leaves the platform only `victims` to choose from.
-ProtectionChange protect_all_but(const Ids& victims, const Fleet& fleet);
+ProtectionChange protect_all_but(const Ids& victims, const Pool& pool);
 
 }  // namespace breakeven::runner

@@ -1,10 +1,10 @@
 #include "controllers/runner/runner.hpp"
 
-#include "controllers/engine/fields.hpp"
-#include "controllers/engine/reasons.hpp"
 #include "controllers/runner/abilities.hpp"
-#include "controllers/runner/reasons.hpp"
 #include "controllers/runner/stored_settings.hpp"
+#include "core/fields.hpp"
+#include "core/reasons/runner.hpp"
+#include "core/reasons/target.hpp"
 
 namespace breakeven {
 namespace {
@@ -29,7 +29,7 @@ Runner::Runner(std::string name, runner::PauseQuota& pause_quota)
 void Runner::configure(const RunnerSettings& settings, bool dry_run) {
   if (configured_ && settings.address->platform != settings_.address->platform) watch_ = {};
   if (configured_ && *settings.address != *settings_.address) {
-    fleet_ = {};
+    pool_ = {};
     load_.reset();
     next_poll_ = long_ago;
   }
@@ -42,16 +42,16 @@ void Runner::configure(const RunnerSettings& settings, bool dry_run) {
   set_dry_run(dry_run);
 }
 
-void Runner::load_record(Turn& turn, const Record& record) {
+void Runner::load_record(Tick& tick, const Record& record) {
   const Fields& fields = *record.fields;
   const auto steady_of = [&](WallTime time) {
-    return std::min(turn.now.steady, turn.now.steady_at(time));
+    return std::min(tick.now.steady, tick.now.steady_at(time));
   };
   if (record.kind == record_kind) {
     settings_saved_ = !configured_ || fields == runner::store_settings(settings_);
     if (!configured_)
       configure(runner::settings_from(fields),
-                turn.settings.dry_run || runner::settings_from(fields).dry_run);
+                tick.settings.dry_run || runner::settings_from(fields).dry_run);
   } else if (record.kind == "runner_count") {
     saved_watch_ = from_fields<runner::CountWatch::State>(fields);
     watch_.restore(saved_watch_);
@@ -70,13 +70,13 @@ void Runner::load_record(Turn& turn, const Record& record) {
   } else if (record.kind == "runner_pause") {
     pause_ = from_fields<runner::Pause>(fields);
     pause_->started = steady_of(pause_->began);
-    pause_->lands_by = turn.now.steady + runner::late_arrival;
+    pause_->lands_by = tick.now.steady + runner::late_arrival;
   }
 }
 
-void Runner::on_answer(Turn& turn, const Errand& errand, Answer& answer) {
-  const SteadyTime now = turn.now.steady;
-  const Action& action = errand.command.action;
+void Runner::on_answer(Tick& tick, const SentCommand& sent, Answer& answer) {
+  const SteadyTime now = tick.now.steady;
+  const Action& action = sent.command.action;
   const auto* failure = std::get_if<Failure>(&answer);
   if (const auto* poll = std::get_if<PollRunner>(&action)) {
     polling_ = false;
@@ -86,30 +86,30 @@ void Runner::on_answer(Turn& turn, const Errand& errand, Answer& answer) {
       poll_problem_ = problem.message;
       poll_backoff_.fail(now, problem);
     } else if (*poll->runner == *settings_.address) {
-      on_reading(turn, errand, std::move(*reading));
+      on_reading(tick, sent, std::move(*reading));
     }
   } else if (std::holds_alternative<ReadPipelineRuns>(action)) {
     pipelines_due_ = now + runner::Pipelines::read_period;
     if (auto* runs = std::get_if<std::vector<PipelineRun>>(&answer)) {
-      planner_.pipelines().set_runs(turn.now.wall, std::move(*runs), settings_.start_delay);
+      planner_.pipelines().set_runs(tick.now.wall, std::move(*runs), settings_.start_delay);
     } else if (failure && !schedules_unreadable_) {
-      note(turn, {&reason::schedules_unreadable, {{"problem", failure->message}}});
+      note(tick, {&reason::schedules_unreadable, {{"problem", failure->message}}});
     }
     schedules_unreadable_ = failure != nullptr;
   } else if (std::holds_alternative<SetCount>(action)) {
     watch_.on_settled(now, failure == nullptr);
     next_poll_ = std::min(next_poll_, now + 2s);
   } else if (const auto* change = std::get_if<SetProtection>(&action); change && !failure) {
-    fleet_.set_protected(change->release, false, now);
-    fleet_.set_protected(change->protect, true, errand.asked);
-    if (scale_in_ && errand.asked >= scale_in_->started) scale_in_->keepers = change->protect;
+    pool_.set_protected(change->release, false, now);
+    pool_.set_protected(change->protect, true, sent.asked);
+    if (scale_in_ && sent.asked >= scale_in_->started) scale_in_->keepers = change->protect;
   } else if (const auto* set = std::get_if<SetPaused>(&action)) {
-    on_pause_answer(turn, set->paused, failure);
+    on_pause_answer(tick, set->paused, failure);
   }
-  if (failure && scale_in_ && is_write(action)) on_scale_in_failure(turn, action, *failure);
+  if (failure && scale_in_ && is_write(action)) on_scale_in_failure(tick, action, *failure);
 }
 
-void Runner::on_reading(Turn& turn, const Errand& errand, RunnerReading reading) {
+void Runner::on_reading(Tick& tick, const SentCommand& sent, RunnerReading reading) {
   poll_backoff_.succeed();
   poll_problem_.clear();
   if (reading.desired < 0) reading.desired.reset();
@@ -118,27 +118,27 @@ void Runner::on_reading(Turn& turn, const Errand& errand, RunnerReading reading)
   } else if (reading.desired) {
     const int need = reading.desired == watch_.count()
                          ? 0
-                         : std::max(runner::need_of(claims(turn.now)).count,
-                                    runner::held_instances(fleet_, settings_));
+                         : std::max(runner::need_of(claims(tick.now)).count,
+                                    runner::held_instances(pool_, settings_));
     const auto change =
-        watch_.observe(turn.now, errand.asked, *reading.desired, need, settings_.count.min);
-    if (change) note(turn, *change);
+        watch_.observe(tick.now, sent.asked, *reading.desired, need, settings_.count.min);
+    if (change) note(tick, *change);
   } else if (!watch_.count() && runner::runs_on<CommandPlatform>(settings_)) {
     // With no `get` program, the count is what answers, until we have set one.
     const auto answering = std::ranges::count_if(
         reading.instances, [](const InstanceReading& one) { return one.tasks.has_value(); });
     if (answering > 0) watch_.adopt(static_cast<int>(answering), settings_.count.min);
   }
-  fleet_.observe(turn.now, errand.asked, std::move(reading),
-                 watch_.count() ? watch_.count() : said_.count, settings_);
+  pool_.observe(tick.now, sent.asked, std::move(reading),
+                watch_.count() ? watch_.count() : said_.count, settings_);
 
-  if (runner::knows_agent(settings_) && !removed() && turn.now.steady >= pipelines_due_) {
-    read(turn, ReadPipelineRuns{settings_.address});
+  if (runner::knows_agent(settings_) && !removed() && tick.now.steady >= pipelines_due_) {
+    read(tick, ReadPipelineRuns{settings_.address});
     pipelines_due_ = never;
   }
 
   // A pause empties the instances and fills the queue, so it says nothing about the load.
-  if (fleet_.paused()) {
+  if (pool_.paused()) {
     if (pause_) {
       pause_->seen = true;
     } else {
@@ -146,31 +146,31 @@ void Runner::on_reading(Turn& turn, const Errand& errand, RunnerReading reading)
     }
     return;
   }
-  load_ = gauge_.measure(turn.now.steady, fleet_, settings_);
-  if (load_) planner_.observe(turn.now.wall, *load_, fleet_, settings_);
+  load_ = gauge_.measure(tick.now.steady, pool_, settings_);
+  if (load_) planner_.observe(tick.now.wall, *load_, pool_, settings_);
 }
 
-SteadyTime Runner::decide(Turn& turn) {
-  stepped_ = turn.now.steady;
-  poll_period_ = std::max(shortest_poll_period, poll_spacing * std::ssize(turn.settings.runners));
+SteadyTime Runner::decide(Tick& tick) {
+  stepped_ = tick.now.steady;
+  poll_period_ = std::max(shortest_poll_period, poll_spacing * std::ssize(tick.settings.runners));
   if (!woke_) {
-    woke_ = history_saved_ = turn.now.steady;
-    next_poll_ = *woke_ + first_poll_delay(name(), turn.settings);
+    woke_ = history_saved_ = tick.now.steady;
+    next_poll_ = *woke_ + first_poll_delay(name(), tick.settings);
   }
   if (pin().count || (pin().rest && !watch_.state().zeroed)) watch_.overrule();
   plan_leases();
-  if (scale_in_) continue_scale_in(turn);
+  if (scale_in_) continue_scale_in(tick);
   if (!scale_in_) {
-    if (pause_) end_pause(turn);
-    steer(turn);
+    if (pause_) end_pause(tick);
+    steer(tick);
   }
-  answer_leases(turn);
-  save_changes(turn);
-  return poll(turn);
+  answer_leases(tick);
+  save_changes(tick);
+  return poll(tick);
 }
 
-SteadyTime Runner::poll(Turn& turn) {
-  const SteadyTime now = turn.now.steady;
+SteadyTime Runner::poll(Tick& tick) {
+  const SteadyTime now = tick.now.steady;
   SteadyTime due = next_poll_;
   if (scale_in_) {
     // Each step of the sequence waits for a reading that was asked for after the step before.
@@ -186,7 +186,7 @@ SteadyTime Runner::poll(Turn& turn) {
   if (!polling_ && now >= due) {
     // Matillion allows few calls, so it is asked afresh only while its answer decides a step.
     const bool confirm = scale_in_ ? settings_.pause && !scale_in_->lowered : pause_.has_value();
-    read(turn, PollRunner{settings_.address, confirm});
+    read(tick, PollRunner{settings_.address, confirm});
     polling_ = true;
     polled_ = now;
     next_poll_ = now + poll_period_;
@@ -196,32 +196,31 @@ SteadyTime Runner::poll(Turn& turn) {
   return polling_ ? check : std::min(due, check);
 }
 
-void Runner::save_changes(Turn& turn) {
+void Runner::save_changes(Tick& tick) {
   if (!std::exchange(settings_saved_, true)) {
-    save(turn, std::string(record_kind), "", runner::store_settings(settings_));
+    save(tick, std::string(record_kind), "", runner::store_settings(settings_));
   }
   if (watch_.state() != saved_watch_) {
     saved_watch_ = watch_.state();
-    save(turn, "runner_count", "", to_fields(saved_watch_));
+    save(tick, "runner_count", "", to_fields(saved_watch_));
   }
-  if (turn.now.steady < history_saved_ + history_save_period && !turn.gate.stopping()) return;
-  history_saved_ = turn.now.steady;
+  if (tick.now.steady < history_saved_ + history_save_period && !tick.gate.stopping()) return;
+  history_saved_ = tick.now.steady;
   for (auto& [key, page] : planner_.history().take_changed()) {
-    save(turn, "runner_demand", key, std::move(page));
+    save(tick, "runner_demand", key, std::move(page));
   }
   if (const auto* memory = planner_.pipelines().take_changed()) {
-    save(turn, "runner_pipelines", "", to_fields(*memory));
+    save(tick, "runner_pipelines", "", to_fields(*memory));
   }
 }
 
-bool Runner::fresh(SteadyTime now) const { return now < fleet_.asked() + 3 * poll_period_ + 15s; }
+bool Runner::fresh(SteadyTime now) const { return now < pool_.asked() + 3 * poll_period_ + 15s; }
 
 bool Runner::at_rest() const {
   if (scale_in_ || pause_ || writing()) return false;
   if (dry_run() || runner::runs_on<AdvicePlatform>(settings_)) return true;
-  if (!fresh(stepped_) || fleet_.asked() < settled_at()) return false;
-  if (runner::picks_victims(settings_) && !runner::release_all(fleet_).release.empty())
-    return false;
+  if (!fresh(stepped_) || pool_.asked() < settled_at()) return false;
+  if (runner::picks_victims(settings_) && !runner::release_all(pool_).release.empty()) return false;
   // No wait would make it safe to lower such a runner, so one that is leaving is left as it is.
   const bool stuck = removed() && !runner::can_prove_idle(settings_);
   return stuck || watch_.state().zeroed || watch_.count() == settings_.count.min;
@@ -253,17 +252,17 @@ OverrideReceipt Runner::price(const Pin& pin) const {
 void Runner::describe(Now now, TargetStatus& status) const {
   RunnerStatus detail{.desired = watch_.count(),
                       .wanted = wanted_,
-                      .paused = fleet_.paused(),
+                      .paused = pool_.paused(),
                       .limits = settings_.count,
                       .tasks_per_instance = settings_.tasks_per_instance};
-  if (fleet_.seen()) {
-    status.age = now.steady - fleet_.asked();
-    const int billed = std::max(watch_.count().value_or(0), fleet_.size() + fleet_.stopping());
-    detail.ready = fleet_.ready();
-    detail.starting = std::max(0, watch_.count().value_or(0) - fleet_.ready());
-    detail.busy = fleet_.busy();
-    detail.queued = fleet_.reading().queued;
-    detail.queue_estimated = !detail.queued && load_ && fleet_.gap().empty();
+  if (pool_.seen()) {
+    status.age = now.steady - pool_.asked();
+    const int billed = std::max(watch_.count().value_or(0), pool_.size() + pool_.stopping());
+    detail.ready = pool_.ready();
+    detail.starting = std::max(0, watch_.count().value_or(0) - pool_.ready());
+    detail.busy = pool_.busy();
+    detail.queued = pool_.reading().queued;
+    detail.queue_estimated = !detail.queued && load_ && pool_.gap().empty();
     if (detail.queue_estimated) detail.queued = load_->queued;
     detail.cost = settings_.instance_hour_cost * billed;
     detail.above_rest = settings_.instance_hour_cost * std::max(0, billed - settings_.count.min);
@@ -271,10 +270,10 @@ void Runner::describe(Now now, TargetStatus& status) const {
   status.detail = detail;
   if (pause_ && pause_->alerted) {
     status.health = Health::failing;
-  } else if (!fleet_.seen() && poll_problem_.empty()) {
+  } else if (!pool_.seen() && poll_problem_.empty()) {
     status.health = Health::starting;
   } else {
-    status.health = fresh(now.steady) && fleet_.gap().empty() ? Health::ok : Health::stale;
+    status.health = fresh(now.steady) && pool_.gap().empty() ? Health::ok : Health::stale;
   }
 }
 

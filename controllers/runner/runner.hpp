@@ -3,13 +3,13 @@
 #include <optional>
 #include <string>
 
-#include "controllers/engine/target.hpp"
 #include "controllers/runner/arbiter.hpp"
 #include "controllers/runner/count_watch.hpp"
 #include "controllers/runner/pause_quota.hpp"
 #include "controllers/runner/planner.hpp"
 #include "controllers/runner/protection.hpp"
 #include "controllers/runner/scale_in.hpp"
+#include "controllers/target/target.hpp"
 
 namespace breakeven {
 
@@ -28,55 +28,55 @@ class Runner : public Target {
 
  private:
   // runner.cpp: records, readings and status.
-  void load_record(Turn& turn, const Record& record) override;
-  void on_answer(Turn& turn, const Errand& errand, Answer& answer) override;
-  SteadyTime decide(Turn& turn) override;
+  void load_record(Tick& tick, const Record& record) override;
+  void on_answer(Tick& tick, const SentCommand& sent, Answer& answer) override;
+  SteadyTime decide(Tick& tick) override;
   void describe(Now now, TargetStatus& status) const override;
-  void on_reading(Turn& turn, const Errand& errand, RunnerReading reading);
-  SteadyTime poll(Turn& turn);
-  void save_changes(Turn& turn);
+  void on_reading(Tick& tick, const SentCommand& sent, RunnerReading reading);
+  SteadyTime poll(Tick& tick);
+  void save_changes(Tick& tick);
   [[nodiscard]] bool fresh(SteadyTime now) const;
-  [[nodiscard]] bool paused_by_others() const { return fleet_.paused() && !pause_; }
+  [[nodiscard]] bool paused_by_others() const { return pool_.paused() && !pause_; }
 
   // runner_steering.cpp: from proposals to a count.
-  void steer(Turn& turn);
+  void steer(Tick& tick);
   [[nodiscard]] runner::Claims claims(Now now) const;
   [[nodiscard]] Authority authority() const;
-  void grow(Turn& turn, const runner::Proposal& wanted);
-  void grow_blindly(Turn& turn, const runner::Proposal& wanted);
-  void shrink(Turn& turn, const runner::Proposal& wanted);
+  void grow(Tick& tick, const runner::Proposal& wanted);
+  void grow_blindly(Tick& tick, const runner::Proposal& wanted);
+  void shrink(Tick& tick, const runner::Proposal& wanted);
   [[nodiscard]] std::string obstacle_to_shrinking(SteadyTime now) const;
-  void advise(Turn& turn, const runner::Proposal& wanted);
+  void advise(Tick& tick, const runner::Proposal& wanted);
   [[nodiscard]] bool worth_saying(Now now, int count) const;
   void forget_what_was_said(WallTime now);
-  bool set_count(Turn& turn, int count, Why why);
+  bool set_count(Tick& tick, int count, Why why);
 
   // runner_guard.cpp: protection.
-  void guard_busy_instances(Turn& turn);
-  bool deployment_overdue(Turn& turn);
-  bool set_protection(Turn& turn, runner::ProtectionChange change, Authority authority);
-  [[nodiscard]] std::optional<runner::Proposal> stranded(const Turn& turn) const;
+  void guard_busy_instances(Tick& tick);
+  bool deployment_overdue(Tick& tick);
+  bool set_protection(Tick& tick, runner::ProtectionChange change, Authority authority);
+  [[nodiscard]] std::optional<runner::Proposal> stranded(const Tick& tick) const;
 
   // runner_scale_in.cpp: the stored sequence.
-  void begin_scale_in(Turn& turn, runner::Cut cut, const runner::Proposal& wanted);
-  void print_scale_in(Turn& turn, const runner::Cut& cut, const runner::Proposal& wanted);
-  void continue_scale_in(Turn& turn);
-  void take_next_step(Turn& turn, const runner::Proposal& wanted);
-  void await_victims(Turn& turn);
-  void end_scale_in(Turn& turn, const std::string& obstacle = {});
-  void on_scale_in_failure(Turn& turn, const Action& action, const Failure& failure);
+  void begin_scale_in(Tick& tick, runner::Cut cut, const runner::Proposal& wanted);
+  void print_scale_in(Tick& tick, const runner::Cut& cut, const runner::Proposal& wanted);
+  void continue_scale_in(Tick& tick);
+  void take_next_step(Tick& tick, const runner::Proposal& wanted);
+  void await_victims(Tick& tick);
+  void end_scale_in(Tick& tick, const std::string& obstacle = {});
+  void on_scale_in_failure(Tick& tick, const Action& action, const Failure& failure);
   [[nodiscard]] Why why_scale_in(const runner::Cut& cut, const runner::Proposal& wanted) const;
 
   // runner_pause.cpp
-  void begin_pause(Turn& turn);
-  void end_pause(Turn& turn);
-  void on_pause_answer(Turn& turn, bool pausing, const Failure* failure);
-  void alert_paused(Turn& turn, const std::string& problem);
+  void begin_pause(Tick& tick);
+  void end_pause(Tick& tick);
+  void on_pause_answer(Tick& tick, bool pausing, const Failure* failure);
+  void alert_paused(Tick& tick, const std::string& problem);
 
   // runner_leases.cpp
   [[nodiscard]] std::optional<runner::Proposal> reserved() const;
   void plan_leases();
-  void answer_leases(Turn& turn);
+  void answer_leases(Tick& tick);
 
   // The count that a dry run or advice last named.
   struct Said {
@@ -94,7 +94,7 @@ class Runner : public Target {
   bool configured_ = false;
   bool settings_saved_ = false;
 
-  runner::Fleet fleet_;
+  runner::Pool pool_;
   runner::LoadGauge gauge_;
   std::optional<runner::Load> load_;  // None while it is unknown.
   runner::Planner planner_;

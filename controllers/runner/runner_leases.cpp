@@ -1,6 +1,6 @@
 // A lease on a runner reserves task slots, and keeps scale-ins and their pauses away.
-#include "controllers/runner/reasons.hpp"
 #include "controllers/runner/runner.hpp"
+#include "core/reasons/runner.hpp"
 
 namespace breakeven {
 
@@ -26,25 +26,25 @@ void Runner::plan_leases() {
 }
 
 // An instance takes minutes to start, so a caller waits only until it has been asked for.
-void Runner::answer_leases(Turn& turn) {
-  if (leases().empty() || !fresh(turn.now.steady)) return;
+void Runner::answer_leases(Tick& tick) {
+  if (leases().empty() || !fresh(tick.now.steady)) return;
   if (writing() || scale_in_ || (pause_ && pause_->resumed == never)) return;
   const int count = reserved().value_or(runner::Proposal{}).count;
-  const bool ready = fleet_.ready() >= count && !paused_by_others();
+  const bool ready = pool_.ready() >= count && !paused_by_others();
   for (Lease& lease : held_leases()) {
     if (lease.granted && (lease.ready || !ready)) continue;
     lease.why = {ready ? &reason::runner_lease_ready : &reason::runner_lease_early,
                  {{"job", lease.terms.job},
                   {"tasks", lease.terms.tasks.value_or(0)},
-                  {"ready", paused_by_others() ? 0 : fleet_.ready()},
+                  {"ready", paused_by_others() ? 0 : pool_.ready()},
                   {"count", count},
                   {"delay", settings_.start_delay}}};
-    note(turn, lease.why);
+    note(tick, lease.why);
     if (lease.granted) {
       lease.ready = true;
-      save_lease(turn, lease);
+      save_lease(tick, lease);
     } else {
-      grant(turn, lease, ready);
+      grant(tick, lease, ready);
     }
   }
 }

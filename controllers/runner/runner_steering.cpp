@@ -1,9 +1,9 @@
 // How a runner gets from proposals to a count.
-#include "controllers/engine/fields.hpp"
-#include "controllers/engine/reasons.hpp"
 #include "controllers/runner/abilities.hpp"
-#include "controllers/runner/reasons.hpp"
 #include "controllers/runner/runner.hpp"
+#include "core/fields.hpp"
+#include "core/reasons/runner.hpp"
+#include "core/reasons/target.hpp"
 
 namespace breakeven {
 namespace {
@@ -13,46 +13,46 @@ constexpr Duration warm_up = 3min;
 
 }  // namespace
 
-void Runner::steer(Turn& turn) {
-  const SteadyTime now = turn.now.steady;
+void Runner::steer(Tick& tick) {
+  const SteadyTime now = tick.now.steady;
   if (!fresh(now)) {
-    const SteadyTime since = std::max(fleet_.asked(), *woke_);
-    if (fleet_.seen() || poll_backoff_.failures() >= 3) {
+    const SteadyTime since = std::max(pool_.asked(), *woke_);
+    if (pool_.seen() || poll_backoff_.failures() >= 3) {
       const std::string problem = poll_problem_.empty() ? "no reply" : poll_problem_;
-      hold(turn, {&reason::reading_stale, {{"age", now - since}, {"problem", problem}}});
+      hold(tick, {&reason::reading_stale, {{"age", now - since}, {"problem", problem}}});
     }
     return;
   }
-  runner::Proposal wanted = runner::arbitrate(claims(turn.now));
-  const auto rescue = stranded(turn);
+  runner::Proposal wanted = runner::arbitrate(claims(tick.now));
+  const auto rescue = stranded(tick);
   if (rescue && rescue->count > wanted.count) wanted = *rescue;
-  const bool halted = frozen(turn) && authority() == Authority::automatic;
+  const bool halted = frozen(tick) && authority() == Authority::automatic;
   const int current = watch_.count().value_or(wanted.count);
   wanted_ = wanted.count;
   if (pause_ && pause_->alerted) {
-    if (wanted.count > current) grow(turn, wanted);
+    if (wanted.count > current) grow(tick, wanted);
   } else if (halted) {
-    hold(turn, why_frozen(turn));
+    hold(tick, why_frozen(tick));
   } else if (runner::runs_on<AdvicePlatform>(settings_)) {
-    advise(turn, wanted);
+    advise(tick, wanted);
   } else if (!watch_.count()) {
-    grow_blindly(turn, wanted);
+    grow_blindly(tick, wanted);
   } else if (wanted.count > current) {
-    grow(turn, wanted);
+    grow(tick, wanted);
   } else if (paused_by_others() && authority() == Authority::automatic) {
     wanted_ = current;
-    hold(turn, {&reason::paused_outside, {{"count", current}}});
-  } else if (!fleet_.gap().empty() && (wanted.count < current || !pin().count) &&
+    hold(tick, {&reason::paused_outside, {{"count", current}}});
+  } else if (!pool_.gap().empty() && (wanted.count < current || !pin().count) &&
              !watch_.state().zeroed) {
     if (!pin().count) wanted_ = current;
-    hold(turn, {&reason::load_unknown, {{"problem", fleet_.gap()}}});
+    hold(tick, {&reason::load_unknown, {{"problem", pool_.gap()}}});
   } else if (wanted.count < current) {
-    shrink(turn, wanted);
+    shrink(tick, wanted);
   } else if (!pause_) {
-    forget_what_was_said(turn.now.wall);
-    hold(turn, wanted.why);
+    forget_what_was_said(tick.now.wall);
+    hold(tick, wanted.why);
   }
-  if (!scale_in_ && !rescue) guard_busy_instances(turn);
+  if (!scale_in_ && !rescue) guard_busy_instances(tick);
 }
 
 runner::Claims Runner::claims(Now now) const {
@@ -73,7 +73,7 @@ runner::Claims Runner::claims(Now now) const {
     if (floor) claims.floors.push_back(*floor);
   }
   if (load_)
-    planner_.propose(load, fleet_.ready(), watch_.count().value_or(0), settings_, claims.floors);
+    planner_.propose(load, pool_.ready(), watch_.count().value_or(0), settings_, claims.floors);
   return claims;
 }
 
@@ -81,45 +81,45 @@ Authority Runner::authority() const {
   return pin().count || pin().rest ? Authority::person : Authority::automatic;
 }
 
-void Runner::grow(Turn& turn, const runner::Proposal& wanted) {
-  if (dry_run() && !worth_saying(turn.now, wanted.count)) {
-    hold(turn, wanted.why);
+void Runner::grow(Tick& tick, const runner::Proposal& wanted) {
+  if (dry_run() && !worth_saying(tick.now, wanted.count)) {
+    hold(tick, wanted.why);
     return;
   }
   const int from = *watch_.count();
-  set_count(turn, wanted.count, runner::because(reason::scale_out, from, wanted.count, wanted.why));
+  set_count(tick, wanted.count, runner::because(reason::scale_out, from, wanted.count, wanted.why));
 }
 
 // With no way to read the count, any count below the maximum might be a scale-in.
-void Runner::grow_blindly(Turn& turn, const runner::Proposal& wanted) {
+void Runner::grow_blindly(Tick& tick, const runner::Proposal& wanted) {
   const int count = std::max(wanted.count, settings_.count.max);
   if (runner::lists_instances(settings_)) {
-    hold(turn, {&reason::load_unknown, {{"problem", fleet_.gap()}}});
+    hold(tick, {&reason::load_unknown, {{"problem", pool_.gap()}}});
   } else if (wanted.count > settings_.count.min && (!dry_run() || said_.count != count)) {
-    set_count(turn, count, {&reason::count_unknown, {{"needed", wanted.count}, {"count", count}}});
+    set_count(tick, count, {&reason::count_unknown, {{"needed", wanted.count}, {"count", count}}});
   } else {
-    hold(turn, wanted.why);
+    hold(tick, wanted.why);
   }
 }
 
-void Runner::shrink(Turn& turn, const runner::Proposal& wanted) {
-  const SteadyTime now = turn.now.steady;
+void Runner::shrink(Tick& tick, const runner::Proposal& wanted) {
+  const SteadyTime now = tick.now.steady;
   const int current = *watch_.count();
   const auto wait = [&](Why why) {
     why.facts.push_back({"count", wanted.count});
     why.facts.push_back({"current", current});
-    hold(turn, std::move(why));
+    hold(tick, std::move(why));
   };
   if (!runner::can_prove_idle(settings_)) return wait({&reason::idleness_unknown});
   if (pause_ || writing()) return;
   if (std::string obstacle = obstacle_to_shrinking(now); !obstacle.empty()) {
     return wait({&reason::scale_in_waits, {{"obstacle", std::move(obstacle)}}});
   }
-  auto cut = runner::deepest_cut(now, fleet_, current, wanted.count, settings_);
+  auto cut = runner::deepest_cut(now, pool_, current, wanted.count, settings_);
   if (!cut) return wait({&reason::instances_busy});
   // A person who asks for fewer instances has accepted a short pause, but not a killed task.
-  const bool priced = authority() == Authority::automatic || !(settings_.pause || fleet_.paused());
-  if (auto why = priced ? runner::too_dear(*cut, fleet_, settings_) : std::nullopt) {
+  const bool priced = authority() == Authority::automatic || !(settings_.pause || pool_.paused());
+  if (auto why = priced ? runner::too_dear(*cut, pool_, settings_) : std::nullopt) {
     return wait(std::move(*why));
   }
   // Scale-ins are batched, but one that is still starting must be cancelled before it takes work.
@@ -131,38 +131,38 @@ void Runner::shrink(Turn& turn, const runner::Proposal& wanted) {
   if (settings_.pause && authority() == Authority::automatic && !dry_run() &&
       !pause_quota_.take(now))
     return;
-  begin_scale_in(turn, std::move(*cut), wanted);
+  begin_scale_in(tick, std::move(*cut), wanted);
 }
 
 std::string Runner::obstacle_to_shrinking(SteadyTime now) const {
   const bool automatic = authority() == Authority::automatic;
   const int current = *watch_.count();
-  if (fleet_.reading().deploying) return "a deployment is under way";
+  if (pool_.reading().deploying) return "a deployment is under way";
   if (!leases().empty() && (automatic || settings_.pause)) return "a job holds a lease";
   if (automatic && now < *woke_ + warm_up) return "the daemon has only just started";
-  if (fleet_.reading().desired.value_or(current) != current ||
-      (runner::lists_instances(settings_) && fleet_.size() + fleet_.unplaced() != current)) {
+  if (pool_.reading().desired.value_or(current) != current ||
+      (runner::lists_instances(settings_) && pool_.size() + pool_.unplaced() != current)) {
     return "the platform has not caught up with the last change";
   }
   return {};
 }
 
-void Runner::advise(Turn& turn, const runner::Proposal& wanted) {
-  const int current = fleet_.size() > 0 ? fleet_.size() : said_.count.value_or(settings_.count.min);
-  if (wanted.count == fleet_.size()) forget_what_was_said(turn.now.wall);
+void Runner::advise(Tick& tick, const runner::Proposal& wanted) {
+  const int current = pool_.size() > 0 ? pool_.size() : said_.count.value_or(settings_.count.min);
+  if (wanted.count == pool_.size()) forget_what_was_said(tick.now.wall);
   const bool lower = wanted.count < current;
-  const bool known = load_ && fleet_.gap().empty();
+  const bool known = load_ && pool_.gap().empty();
   if (wanted.count != current && (known || !lower || pin().count) &&
-      worth_saying(turn.now, wanted.count)) {
-    note(turn, runner::because(lower ? reason::count_advised_lower : reason::count_advised, current,
+      worth_saying(tick.now, wanted.count)) {
+    note(tick, runner::because(lower ? reason::count_advised_lower : reason::count_advised, current,
                                wanted.count, wanted.why));
-    said_ = {wanted.count, turn.now.wall};
-    save(turn, "runner_said", "", to_fields(said_));
+    said_ = {wanted.count, tick.now.wall};
+    save(tick, "runner_said", "", to_fields(said_));
   }
   if (paused_by_others()) {
-    hold(turn, {&reason::paused_outside, {{"count", current}}});
+    hold(tick, {&reason::paused_outside, {{"count", current}}});
   } else {
-    hold(turn, known ? wanted.why : Why{&reason::load_unknown, {{"problem", fleet_.gap()}}});
+    hold(tick, known ? wanted.why : Why{&reason::load_unknown, {{"problem", pool_.gap()}}});
   }
 }
 
@@ -180,11 +180,11 @@ void Runner::forget_what_was_said(WallTime now) {
   if (std::chrono::abs(now - said_.at) >= 30min) said_ = {};
 }
 
-bool Runner::set_count(Turn& turn, int count, Why why) {
+bool Runner::set_count(Tick& tick, int count, Why why) {
   const Admission admission =
-      write(turn, SetCount{settings_.address, count}, authority(), std::move(why));
+      write(tick, SetCount{settings_.address, count}, authority(), std::move(why));
   if (admission == Admission::sent) watch_.on_asked(count);
-  if (admission == Admission::printed) said_ = {count, turn.now.wall};
+  if (admission == Admission::printed) said_ = {count, tick.now.wall};
   return admission == Admission::sent;
 }
 

@@ -1,7 +1,7 @@
 #include "controllers/runner/stored_settings.hpp"
 
-#include "controllers/engine/fields.hpp"
-#include "controllers/outcome.hpp"
+#include "core/fields.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::runner {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "controllers/record.hpp"
-#include "controllers/settings.hpp"
+#include "core/record.hpp"
+#include "core/settings.hpp"
 
 // Enough of a runner's settings to put it back at rest after it has left the config.
 namespace breakeven::runner {

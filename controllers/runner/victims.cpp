@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "controllers/runner/abilities.hpp"
-#include "controllers/runner/reasons.hpp"
+#include "core/reasons/runner.hpp"
 
 namespace breakeven::runner {
 namespace {
@@ -24,27 +24,27 @@ bool can_stop(const Member& member, SteadyTime now, const RunnerSettings& settin
   return member.starting && member.seen_launch && now + margin < member.born + settings.start_delay;
 }
 
-bool all_idle(SteadyTime now, const Fleet& fleet, int current, const RunnerSettings& settings) {
+bool all_idle(SteadyTime now, const Pool& pool, int current, const RunnerSettings& settings) {
   if (!instances_report(settings)) {
-    return fleet.reading().executions == 0 && fleet.busy().value_or(0) == 0;
+    return pool.reading().executions == 0 && pool.busy().value_or(0) == 0;
   }
-  return fleet.size() >= current && std::ranges::all_of(fleet.members(), [&](const Member& member) {
+  return pool.size() >= current && std::ranges::all_of(pool.members(), [&](const Member& member) {
            return can_stop(member, now, settings);
          });
 }
 
 }  // namespace
 
-std::optional<Cut> deepest_cut(SteadyTime now, const Fleet& fleet, int current, int wanted,
+std::optional<Cut> deepest_cut(SteadyTime now, const Pool& pool, int current, int wanted,
                                const RunnerSettings& settings, const Ids& earlier) {
   if (wanted >= current) return {};
   if (!picks_victims(settings)) {
-    if (!all_idle(now, fleet, current, settings)) return {};
+    if (!all_idle(now, pool, current, settings)) return {};
     return Cut{.from = current, .to = wanted, .ready_victims = current - wanted};
   }
 
   std::vector<const Member*> idle;
-  for (const Member& member : fleet.members()) {
+  for (const Member& member : pool.members()) {
     if (can_stop(member, now, settings)) {
       idle.push_back(&member);
     } else if (!member.tasks) {
@@ -55,9 +55,9 @@ std::optional<Cut> deepest_cut(SteadyTime now, const Fleet& fleet, int current, 
   // Those furthest from ready go first.
   std::ranges::sort(idle, std::greater{}, [&](const Member* member) {
     return std::tuple(member->starting, std::ranges::find(earlier, member->id) != earlier.end(),
-                      member->born, -(member - fleet.members().data()));
+                      member->born, -(member - pool.members().data()));
   });
-  Cut cut{.from = current, .to = std::max(wanted, current - fleet.unplaced())};
+  Cut cut{.from = current, .to = std::max(wanted, current - pool.unplaced())};
   for (const Member* member : idle) {
     if (cut.to == wanted) break;
     --cut.to;
@@ -69,19 +69,19 @@ std::optional<Cut> deepest_cut(SteadyTime now, const Fleet& fleet, int current, 
   return cut;
 }
 
-std::optional<Why> too_dear(const Cut& cut, const Fleet& fleet, const RunnerSettings& settings) {
+std::optional<Why> too_dear(const Cut& cut, const Pool& pool, const RunnerSettings& settings) {
   const Dollars saving = settings.instance_hour_cost * saving_span * (cut.from - cut.to);
-  const double arrivals = fleet.arrival_rate() * to_seconds(race_window);
+  const double arrivals = pool.arrival_rate() * to_seconds(race_window);
   if (settings.pause) {
     const Dollars waiting = settings.hour_value * race_window * (arrivals / 2);
     if (waiting <= saving) return {};
     return Why{&reason::pause_too_costly, {{"waiting", waiting}, {"saving", saving}}};
   }
   const Dollars risk =
-      settings.kill_cost * (arrivals * cut.ready_victims / std::max(fleet.ready(), 1));
+      settings.kill_cost * (arrivals * cut.ready_victims / std::max(pool.ready(), 1));
   if (risk <= saving) return {};
   return Why{&reason::scale_in_too_risky,
-             {{"rate", Real(fleet.arrival_rate() * 60)}, {"risk", risk}, {"saving", saving}}};
+             {{"rate", Real(pool.arrival_rate() * 60)}, {"risk", risk}, {"saving", saving}}};
 }
 
 }  // namespace breakeven::runner

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "controllers/decision.hpp"
-#include "controllers/runner/fleet.hpp"
+#include "controllers/runner/pool.hpp"
+#include "core/decision.hpp"
 
 namespace breakeven::runner {
 
@@ -23,10 +23,10 @@ struct Cut {
 
 // The deepest cut towards `wanted` that the latest reading allows, if any does. It prefers
 // `earlier` victims, which are already unprotected.
-std::optional<Cut> deepest_cut(SteadyTime now, const Fleet& fleet, int current, int wanted,
+std::optional<Cut> deepest_cut(SteadyTime now, const Pool& pool, int current, int wanted,
                                const RunnerSettings& settings, const Ids& earlier = {});
 
 // Set if the cut's pause, or without one its race with a new task, costs more than it saves.
-std::optional<Why> too_dear(const Cut& cut, const Fleet& fleet, const RunnerSettings& settings);
+std::optional<Why> too_dear(const Cut& cut, const Pool& pool, const RunnerSettings& settings);
 
 }  // namespace breakeven::runner

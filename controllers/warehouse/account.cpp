@@ -1,13 +1,13 @@
 #include "controllers/warehouse/account.hpp"
 
-#include "controllers/text.hpp"
-#include "controllers/warehouse/reasons.hpp"
+#include "core/reasons/warehouse.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::warehouse {
 
-SteadyTime Account::Round::send_if_due(Turn& turn, const Action& action) {
-  if (turn.now.steady >= due) {
-    turn.gate.read(turn.now, "", action);
+SteadyTime Account::Round::send_if_due(Tick& tick, const Action& action) {
+  if (tick.now.steady >= due) {
+    tick.gate.read(tick.now, "", action);
     due = never;
   }
   return due;
@@ -43,44 +43,44 @@ void Account::set_warehouses(std::vector<Warehouse*> warehouses) {
   polls_.want(long_ago);
 }
 
-SteadyTime Account::step(Turn& turn) {
+SteadyTime Account::step(Tick& tick) {
   if (warehouses_.empty()) return never;
-  const SteadyTime now = turn.now.steady;
+  const SteadyTime now = tick.now.steady;
   // In a large account some decision is always near, and each SHOW is long.
   const Duration spacing =
       polls_.urgent ? 250ms : std::max<Duration>(500ms, 3ms * std::ssize(warehouses_));
   SteadyTime wake = std::max({polls_.wanted, last_poll_ + spacing, show_.due});
   if (now >= wake) {
-    wake = show_.send_if_due(turn, PollWarehouses{});
+    wake = show_.send_if_due(tick, PollWarehouses{});
     last_poll_ = now;
     ++polls_.sent;
   }
-  if (wants_tasks_) wake = std::min(wake, tasks_.send_if_due(turn, ReadTasks{}));
-  if (wants_jobs_) wake = std::min(wake, jobs_.send_if_due(turn, ReadActiveJobs{}));
+  if (wants_tasks_) wake = std::min(wake, tasks_.send_if_due(tick, ReadTasks{}));
+  if (wants_jobs_) wake = std::min(wake, jobs_.send_if_due(tick, ReadActiveJobs{}));
   return wake;
 }
 
-bool Account::on_result(Turn& turn, const Action& action, Answer& answer) {
-  const SteadyTime now = turn.now.steady;
+bool Account::on_result(Tick& tick, const Action& action, Answer& answer) {
+  const SteadyTime now = tick.now.steady;
   const auto* failure = std::get_if<Failure>(&answer);
   if (std::holds_alternative<PollWarehouses>(action)) {
     show_.answered(now, answer, 0s);
     polls_.wanted = failure != nullptr ? now : never;
     polls_.urgent = false;
     if (const auto* readings = std::get_if<std::vector<WarehouseReading>>(&answer)) {
-      share_readings(turn, *readings);
+      share_readings(tick, *readings);
     } else if (failure != nullptr) {
       for (Warehouse* warehouse : warehouses_) warehouse->on_poll_failed(*failure);
     }
   } else if (std::holds_alternative<ReadTasks>(action)) {
     tasks_.answered(now, answer, 15min);
-    if (const auto* tasks = std::get_if<std::vector<TaskRun>>(&answer)) share_tasks(turn, *tasks);
+    if (const auto* tasks = std::get_if<std::vector<TaskRun>>(&answer)) share_tasks(tick, *tasks);
   } else if (std::holds_alternative<ReadActiveJobs>(action)) {
     jobs_.answered(now, answer, 10s);
     if (const auto* jobs = std::get_if<std::vector<ActiveJob>>(&answer)) {
-      for (Warehouse* warehouse : warehouses_) warehouse->on_active_jobs(turn, *jobs);
+      for (Warehouse* warehouse : warehouses_) warehouse->on_active_jobs(tick, *jobs);
     } else if (failure != nullptr && jobs_.backoff.failures() == 3) {
-      turn.gate.journal({turn.now.wall,
+      tick.gate.journal({tick.now.wall,
                          "",
                          std::string(reason::jobs_unreadable.code),
                          {{"problem", failure->message}}});
@@ -91,7 +91,7 @@ bool Account::on_result(Turn& turn, const Action& action, Answer& answer) {
   return true;
 }
 
-void Account::share_readings(Turn& turn, const std::vector<WarehouseReading>& readings) {
+void Account::share_readings(Tick& tick, const std::vector<WarehouseReading>& readings) {
   std::vector<const WarehouseReading*> found(warehouses_.size());
   for (const WarehouseReading& reading : readings) {
     const auto place = places_.find(reading.name);
@@ -99,15 +99,15 @@ void Account::share_readings(Turn& turn, const std::vector<WarehouseReading>& re
     const auto [index, exact] = place->second;
     if (exact || found[index] == nullptr) found[index] = &reading;
   }
-  for (std::size_t i = 0; i < warehouses_.size(); ++i) warehouses_[i]->on_reading(turn, found[i]);
+  for (std::size_t i = 0; i < warehouses_.size(); ++i) warehouses_[i]->on_reading(tick, found[i]);
 }
 
-void Account::share_tasks(Turn& turn, const std::vector<TaskRun>& tasks) {
+void Account::share_tasks(Tick& tick, const std::vector<TaskRun>& tasks) {
   std::unordered_map<std::string_view, std::vector<TaskRun>> by_warehouse;
   for (const TaskRun& task : tasks) by_warehouse[task.warehouse].push_back(task);
   for (Warehouse* warehouse : warehouses_) {
     if (warehouse->predicts() && warehouse->reading())
-      warehouse->on_tasks(turn, std::move(by_warehouse[warehouse->reading()->name]));
+      warehouse->on_tasks(tick, std::move(by_warehouse[warehouse->reading()->name]));
   }
 }
 

@@ -14,9 +14,9 @@ class Account {
   [[nodiscard]] const std::vector<Warehouse*>& warehouses() const { return warehouses_; }
 
   // Returns false for an answer that is not its own. After any other, every warehouse must step.
-  bool on_result(Turn& turn, const Action& action, Answer& answer);
+  bool on_result(Tick& tick, const Action& action, Answer& answer);
   // Returns when to step again.
-  SteadyTime step(Turn& turn);
+  SteadyTime step(Tick& tick);
 
  private:
   // A read that comes round again some time after its answer.
@@ -24,12 +24,12 @@ class Account {
     Backoff backoff;
     SteadyTime due = long_ago;
 
-    SteadyTime send_if_due(Turn& turn, const Action& action);
+    SteadyTime send_if_due(Tick& tick, const Action& action);
     void answered(SteadyTime now, const Answer& answer, Duration period);
   };
 
-  void share_readings(Turn& turn, const std::vector<WarehouseReading>& readings);
-  void share_tasks(Turn& turn, const std::vector<TaskRun>& tasks);
+  void share_readings(Tick& tick, const std::vector<WarehouseReading>& readings);
+  void share_tasks(Tick& tick, const std::vector<TaskRun>& tasks);
 
   std::vector<Warehouse*> warehouses_;
   // Where each stored name goes, and whether the config spells it exactly.

@@ -26,7 +26,8 @@ std::optional<Choice<Size>> choose_size(const Proposals& asked, const Terms& ter
   const Pick base = scheduled ? Pick{*scheduled, Source::schedule} : Pick{terms.rest, Source::rest};
   Pick pick = base;
   if (asked.load_size && asked.load_size > scheduled) {
-    const bool too_dear = asked.thrift >= Thrift::no_time_buying && *asked.load_size > base.value;
+    const bool too_dear =
+        asked.restraint >= Restraint::no_time_buying && *asked.load_size > base.value;
     pick = too_dear ? Pick{base.value, Source::budget} : Pick{*asked.load_size, Source::load};
   }
   const auto least_under_lease = asked.other_work ? pick.value : scheduled;
@@ -47,7 +48,7 @@ std::optional<Choice<Size>> choose_size(const Proposals& asked, const Terms& ter
 Choice<CountRange> automatic_clusters(const Proposals& asked, CountRange limits) {
   Choice<CountRange> pick{{limits.clamp(asked.load_clusters), limits.max}, Source::load};
   CountRange& range = pick.value;
-  if (asked.thrift >= Thrift::fewer_clusters) {
+  if (asked.restraint >= Restraint::fewer_clusters) {
     range.max = limits.clamp((limits.max + 1) / 2);
     pick.source = Source::budget;
   }
@@ -61,7 +62,7 @@ Choice<CountRange> automatic_clusters(const Proposals& asked, CountRange limits)
       pick = {{limits.clamp(count), std::max(range.max, limits.clamp(count))}, source};
   };
   raise_min(asked.scheduled.min_clusters.value_or(1), Source::schedule);
-  if (asked.thrift < Thrift::fewer_clusters) raise_min(asked.lease_clusters, Source::lease);
+  if (asked.restraint < Restraint::fewer_clusters) raise_min(asked.lease_clusters, Source::lease);
   return pick;
 }
 
@@ -98,7 +99,7 @@ std::optional<Choice<ScalingPolicy>> choose_policy(const Proposals& asked, const
   // Someone who raises the maximum wants those clusters to start.
   if (asked.pin.max_clusters > asked.pin.min_clusters)
     return Pick{ScalingPolicy::standard, Source::override};
-  if (asked.thrift >= Thrift::economy) return Pick{ScalingPolicy::economy, Source::budget};
+  if (asked.restraint >= Restraint::economy) return Pick{ScalingPolicy::economy, Source::budget};
   return Pick{asked.load_policy, Source::load};
 }
 

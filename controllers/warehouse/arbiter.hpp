@@ -1,9 +1,9 @@
 #pragma once
 
-#include "controllers/request.hpp"
-#include "controllers/status.hpp"
+#include "controllers/warehouse/observation.hpp"
 #include "controllers/warehouse/setting.hpp"
-#include "controllers/warehouse/sight.hpp"
+#include "core/request.hpp"
+#include "core/status.hpp"
 
 namespace breakeven::warehouse {
 
@@ -46,7 +46,7 @@ struct Proposals {
   std::optional<int> lease_concurrency;
   bool other_work = false;  // Then a lease may not go below what that work needs.
   Scheduled scheduled;
-  Thrift thrift = Thrift::none;
+  Restraint restraint = Restraint::none;
   std::optional<Size> load_size;
   int load_clusters = 1;
   ScalingPolicy load_policy = ScalingPolicy::standard;

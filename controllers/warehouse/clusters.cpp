@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/setting.hpp"
+#include "core/reasons/warehouse.hpp"
 
 namespace breakeven::warehouse {
 namespace {
@@ -20,18 +20,18 @@ double average_queue(double load, int slots) {
 
 }  // namespace
 
-void ClusterPolicy::observe(const Sight& sight, Duration elapsed, const Terms& terms) {
+void ClusterPolicy::observe(const Observation& seen, Duration elapsed, const Terms& terms) {
   const CountRange limits = *terms.clusters;
-  const CreditsPerHour price = terms.rate(sight.size);
+  const CreditsPerHour price = terms.rate(seen.size);
   const CreditsPerHour value = terms.prices.hour_value;
-  const int load = sight.running + sight.backlog();
-  now_ = sight.at.steady;
+  const int load = seen.running + seen.backlog();
+  now_ = seen.at.steady;
   minimum_ = limits.clamp(minimum_);
   usual_load_ = std::lerp(usual_load_, load, std::min(1.0, to_seconds(elapsed) / 60));
 
   // Clusters that we have asked for take their share of the queue first.
-  const int clusters = std::max(sight.clusters, minimum_);
-  const int queued = std::max(0, sight.backlog() - (clusters - sight.clusters) * cluster_slots);
+  const int clusters = std::max(seen.clusters, minimum_);
+  const int queued = std::max(0, seen.backlog() - (clusters - seen.clusters) * cluster_slots);
   waited_ =
       std::max(Credits{}, waited_ + (value * queued - price) * std::min<Duration>(elapsed, 5s));
   if (queued > 0 && waited_ > price * queue_patience && clusters < limits.max) {
@@ -56,7 +56,7 @@ void ClusterPolicy::observe(const Sight& sight, Duration elapsed, const Terms& t
   };
   wasted_ = std::max(Credits{}, wasted_ + (price - prevented_by(minimum_)) * elapsed);
   // Every resume would start, and bill, all of the minimum.
-  const bool deserted = !sight.up() || usual_load_ < 1;
+  const bool deserted = !seen.up() || usual_load_ < 1;
   if (!deserted && wasted_ < price * calm_patience) return;
   int wanted = deserted ? limits.min : minimum_ - 1;
   while (wanted > limits.min && prevented_by(wanted) < price / 4) --wanted;

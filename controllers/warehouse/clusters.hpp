@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
 
@@ -9,7 +9,7 @@ namespace breakeven::warehouse {
 // It moves the minimum and leaves the maximum open, so Snowflake can still grow without the daemon.
 class ClusterPolicy {
  public:
-  void observe(const Sight& sight, Duration elapsed, const Terms& terms);
+  void observe(const Observation& seen, Duration elapsed, const Terms& terms);
   // Takes over a minimum that we set before a restart.
   void adopt(int minimum) {
     minimum_ = minimum;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "controllers/engine/backoff.hpp"
-#include "controllers/warehouse_readings.hpp"
+#include "core/backoff.hpp"
+#include "core/warehouse_readings.hpp"
 
 namespace breakeven::warehouse {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "controllers/break_even.hpp"
+#include "core/break_even.hpp"
 
 namespace breakeven::warehouse {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "controllers/warehouse/reasons.hpp"
+#include "core/reasons/warehouse.hpp"
 
 namespace breakeven::warehouse {
 namespace {
@@ -25,22 +25,22 @@ SizeRange reach_from(Size from, const Terms& terms) {
 
 }  // namespace
 
-void LoadSizing::observe(const Sight& sight, Duration elapsed, const Terms& terms) {
-  const Now now = sight.at;
-  if (sight.busy() || sight.resumed > now.steady - elapsed) last_work_ = now.steady;
+void LoadSizing::observe(const Observation& seen, Duration elapsed, const Terms& terms) {
+  const Now now = seen.at;
+  if (seen.busy() || seen.resumed > now.steady - elapsed) last_work_ = now.steady;
   const Size size = memory_.size.value_or(terms.rest);
   const bool just_came_down =
       last_move_ && last_move_->to == size && now.steady < last_move_->at + 30min;
   const Size safe = std::max(terms.rest, just_came_down ? last_move_->from : terms.rest);
-  if (const auto began = queue_.observe(sight, terms); began && size < safe) {
+  if (const auto began = queue_.observe(seen, terms); began && size < safe) {
     follow_load(
         now, {size, safe, now.steady}, began->wall - 10s,
         {&reason::downsize_undone,
-         {{"queued", sight.queued}, {"running", sight.running}, {"from", size}, {"to", safe}}});
+         {{"queued", seen.queued}, {"running", seen.running}, {"from", size}, {"to", safe}}});
     no_downsize_until_ = now.steady + from_seconds(300 * patience(size, safe));
     return;
   }
-  usage_.add(sight, elapsed);
+  usage_.add(seen, elapsed);
   if (usage_.span() < usage_span) return;
   // A warehouse that is up only because of a lease, or that nobody uses, shows nothing about size.
   if (usage_.was_up() && saw_work_since(now.steady - 5min)) weigh(now, terms);

@@ -29,7 +29,7 @@ class LoadSizing {
   };
 
   // Statements that run under a lease say nothing about the other work, so pass none of them.
-  void observe(const Sight& sight, Duration elapsed, const Terms& terms);
+  void observe(const Observation& seen, Duration elapsed, const Terms& terms);
   // Time under a lease is not silence.
   void skip(Duration elapsed) { last_work_ += elapsed; }
   // Follows the clock. Call it with every reading.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
 
@@ -20,7 +20,7 @@ class Meter {
   };
 
   void restore(const Totals& totals) { totals_ = totals; }
-  void observe(const Sight& sight, CreditsPerHour per_node);
+  void observe(const Observation& seen, CreditsPerHour per_node);
   // We suspended it. AUTO_SUSPEND would have left it up until `otherwise_until`.
   void suspended(SteadyTime now, SteadyTime otherwise_until);
   void add_history_cost(Credits credits) { totals_.history_cost += credits; }
@@ -35,7 +35,7 @@ class Meter {
   ClusterBill bill_;
   Credits billed_;
   Totals totals_;
-  std::optional<Sight> last_;
+  std::optional<Observation> last_;
   int spared_nodes_ = 0;
   SteadyTime spared_from_;
   SteadyTime spared_until_;

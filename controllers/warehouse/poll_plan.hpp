@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::warehouse {
 

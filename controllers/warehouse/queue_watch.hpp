@@ -1,6 +1,6 @@
 #pragma once
 
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
 
@@ -9,18 +9,18 @@ class QueueWatch {
  public:
   // Returns when the queue began, once it has grown, or has lasted, and more clusters cannot soon
   // absorb it.
-  std::optional<Now> observe(const Sight& sight, const Terms& terms) {
-    const bool may_add_cluster = terms.clusters && sight.clusters < terms.clusters->max;
-    if (sight.backlog() < (may_add_cluster ? std::max(1, sight.running / 4) : 1)) {
+  std::optional<Now> observe(const Observation& seen, const Terms& terms) {
+    const bool may_add_cluster = terms.clusters && seen.clusters < terms.clusters->max;
+    if (seen.backlog() < (may_add_cluster ? std::max(1, seen.running / 4) : 1)) {
       since_.reset();
       return std::nullopt;
     }
     if (!since_) {
-      since_ = sight.at;
-      first_load_ = sight.running + sight.queued;
+      since_ = seen.at;
+      first_load_ = seen.running + seen.queued;
     }
-    const Duration lasted = sight.at.steady - since_->steady;
-    const int growth = sight.running + sight.queued - first_load_;
+    const Duration lasted = seen.at.steady - since_->steady;
+    const int growth = seen.running + seen.queued - first_load_;
     const bool runaway =
         (lasted >= 2s && growth >= 4) || (lasted >= 8s && growth >= 0) || lasted >= 20s;
     return runaway ? since_ : std::nullopt;

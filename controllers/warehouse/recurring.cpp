@@ -56,15 +56,15 @@ std::optional<WallTime> next_start(const std::vector<WallTime>& starts, WallTime
 
 }  // namespace
 
-std::optional<Episode> RecurringJobs::observe(const Sight& sight, bool leased,
+std::optional<Episode> RecurringJobs::observe(const Observation& seen, bool leased,
                                               const std::string* predicted) {
-  const WallTime now = sight.at.wall;
+  const WallTime now = seen.at.wall;
   const WallTime before = last_look_.value_or(now);
   last_look_ = now;
   if (!watching_since_) watching_since_ = now;
-  if (sight.busy() && !current_) {
-    const WallTime resumed = sight.resumed ? sight.at.wall_at(*sight.resumed) : WallTime{};
-    current_ = Episode{.start = std::max(before, resumed), .size = sight.size};
+  if (seen.busy() && !current_) {
+    const WallTime resumed = seen.resumed ? seen.at.wall_at(*seen.resumed) : WallTime{};
+    current_ = Episode{.start = std::max(before, resumed), .size = seen.size};
     // Work that was already running began at an unknown time.
     current_leased_ = now == *watching_since_;
     current_predicted_ = predicted != nullptr;
@@ -73,12 +73,12 @@ std::optional<Episode> RecurringJobs::observe(const Sight& sight, bool leased,
   }
   if (!current_) return std::nullopt;
   current_leased_ = current_leased_ || leased;
-  if (sight.busy()) {
+  if (seen.busy()) {
     current_->length = now - current_->start;
     current_busy_ += now - std::max(before, current_->start);
-    if (current_->size != sight.size || now - before > quiet) current_->size.reset();
+    if (current_->size != seen.size || now - before > quiet) current_->size.reset();
   }
-  if (sight.busy() || now < current_->start + current_->length + quiet) return std::nullopt;
+  if (seen.busy() || now < current_->start + current_->length + quiet) return std::nullopt;
   const Episode ended = *std::exchange(current_, std::nullopt);
   // A job that we made faster is still the same job.
   const Duration least = current_predicted_ ? 20s : shortest;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "controllers/warehouse/job_curve.hpp"
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
 
@@ -49,7 +49,8 @@ class RecurringJobs {
 
   // Each returns the episodes that it has found. `leased` work is not an episode; `predicted` names
   // the job that is expected now, if one is.
-  std::optional<Episode> observe(const Sight& sight, bool leased, const std::string* predicted);
+  std::optional<Episode> observe(const Observation& seen, bool leased,
+                                 const std::string* predicted);
   std::vector<Episode> learn(std::span<const HistoryRow> rows, WallTime now);
   void set_tasks(std::vector<TaskRun> tasks, WallTime now);
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "controllers/size.hpp"
-#include "controllers/time.hpp"
+#include "core/size.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::warehouse {
 

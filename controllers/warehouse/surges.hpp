@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "controllers/size.hpp"
-#include "controllers/time.hpp"
+#include "core/size.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::warehouse {
 

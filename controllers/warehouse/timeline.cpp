@@ -2,24 +2,24 @@
 
 namespace breakeven::warehouse {
 
-void Timeline::observe(const Sight& sight) {
-  const WallTime now = sight.at.wall;
+void Timeline::observe(const Observation& seen) {
+  const WallTime now = seen.at.wall;
   // The wall clock was set back, so what we hold lies in the future.
   if (!spans_.empty() && spans_.back().end > now + 1min) spans_.clear();
   if (last_) {
-    const Duration since_last = sight.at.steady - last_->at.steady;
-    const bool resumed = sight.resumed && *sight.resumed > last_->at.steady;
+    const Duration since_last = seen.at.steady - last_->at.steady;
+    const bool resumed = seen.resumed && *seen.resumed > last_->at.steady;
     const WallTime middle = now - since_last / 2;
     if (resumed) {
-      const WallTime start = sight.at.wall_at(*sight.resumed);
-      add({start, sight.busy() ? now : start + (now - start) / 2});
+      const WallTime start = seen.at.wall_at(*seen.resumed);
+      add({start, seen.busy() ? now : start + (now - start) / 2});
     } else if (last_->busy()) {
-      add({now - since_last, sight.busy() ? now : middle});
-    } else if (sight.busy()) {
+      add({now - since_last, seen.busy() ? now : middle});
+    } else if (seen.busy()) {
       add({middle, now});
     }
   }
-  last_ = sight;
+  last_ = seen;
 }
 
 void Timeline::correct(std::vector<Span> work, WallTime since) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
 
@@ -16,7 +16,7 @@ class Timeline {
  public:
   static constexpr std::size_t most_spans = 600;
 
-  void observe(const Sight& sight);
+  void observe(const Observation& seen);
   // `work` is all that ended after `since`, in any order.
   void correct(std::vector<Span> work, WallTime since);
 
@@ -30,7 +30,7 @@ class Timeline {
 
   std::vector<Span> spans_;
   std::size_t revision_ = 0;
-  std::optional<Sight> last_;
+  std::optional<Observation> last_;
 };
 
 }  // namespace breakeven::warehouse

@@ -15,22 +15,22 @@ constexpr Scaling above_rest{1.65, 1.8};
 
 }  // namespace
 
-void Usage::add(const Sight& sight, Duration elapsed) {
-  const int load = sight.running + sight.backlog();
-  if (sight.size != size_) {
+void Usage::add(const Observation& seen, Duration elapsed) {
+  const int load = seen.running + seen.backlog();
+  if (seen.size != size_) {
     *this = {};
-    size_ = sight.size;
+    size_ = seen.size;
     last_load_ = load;
   }
   const double seconds = to_seconds(elapsed);
   sums_.seconds += seconds;
-  sums_.up += sight.up() ? seconds : 0;
-  sums_.busy += sight.running > 0 ? seconds : 0;
-  sums_.running += sight.running * seconds;
-  sums_.fewest_running = std::min(sums_.fewest_running, sight.running);
-  sums_.queued += sight.backlog() * seconds;
+  sums_.up += seen.up() ? seconds : 0;
+  sums_.busy += seen.running > 0 ? seconds : 0;
+  sums_.running += seen.running * seconds;
+  sums_.fewest_running = std::min(sums_.fewest_running, seen.running);
+  sums_.queued += seen.backlog() * seconds;
   // A cluster that is only waiting to stop is no part of the load.
-  sums_.clusters += std::min(sight.clusters, 1 + load / (cluster_slots / 2)) * seconds;
+  sums_.clusters += std::min(seen.clusters, 1 + load / (cluster_slots / 2)) * seconds;
   if (load + last_load_ > 0) {
     churn_.polls += 1;
     churn_.seconds += seconds;

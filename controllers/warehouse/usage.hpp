@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "controllers/warehouse/sight.hpp"
+#include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
 
@@ -10,7 +10,7 @@ namespace breakeven::warehouse {
 class Usage {
  public:
   // A new size starts it afresh.
-  void add(const Sight& sight, Duration elapsed);
+  void add(const Observation& seen, Duration elapsed);
   // Starts a new span, and keeps some of what it knows about the length of statements.
   void next_span();
 

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "controllers/engine/target.hpp"
+#include "controllers/target/target.hpp"
 #include "controllers/warehouse/arbiter.hpp"
 #include "controllers/warehouse/clusters.hpp"
 #include "controllers/warehouse/history_pace.hpp"
 #include "controllers/warehouse/idle.hpp"
 #include "controllers/warehouse/job_book.hpp"
+#include "controllers/warehouse/job_sizing.hpp"
 #include "controllers/warehouse/load_sizing.hpp"
 #include "controllers/warehouse/meter.hpp"
 #include "controllers/warehouse/poll_plan.hpp"
 #include "controllers/warehouse/recurring.hpp"
-#include "controllers/warehouse/transform.hpp"
 
 namespace breakeven::warehouse {
 
@@ -25,10 +25,10 @@ class Warehouse : public Target {
   [[nodiscard]] const WarehouseSettings& settings() const { return settings_; }
 
   // Each poll of the account ends in one of these. `reading` is null if SHOW did not list it.
-  void on_reading(Turn& turn, const WarehouseReading* reading);
+  void on_reading(Tick& tick, const WarehouseReading* reading);
   void on_poll_failed(const Failure& failure);
-  void on_tasks(Turn& turn, std::vector<TaskRun> tasks);
-  void on_active_jobs(Turn& turn, const std::vector<ActiveJob>& jobs);
+  void on_tasks(Tick& tick, std::vector<TaskRun> tasks);
+  void on_active_jobs(Tick& tick, const std::vector<ActiveJob>& jobs);
 
   [[nodiscard]] const std::optional<WarehouseReading>& reading() const { return reading_; }
   // By the daemon's own meter. It starts again from zero if the warehouse is made anew.
@@ -37,7 +37,7 @@ class Warehouse : public Target {
   [[nodiscard]] bool can_host_query(Now now) const;
   // Whether knowing when tasks are due could change its size.
   [[nodiscard]] bool predicts() const;
-  void set_thrift(Thrift thrift) { thrift_ = thrift; }
+  void set_restraint(Restraint restraint) { restraint_ = restraint; }
 
   [[nodiscard]] bool at_rest() const override;
   [[nodiscard]] std::optional<Refusal> check(const Pin& pin, bool force) const override;
@@ -89,45 +89,45 @@ class Warehouse : public Target {
     HistoryPace history;
   };
 
-  void load_record(Turn& turn, const Record& record) override;
-  void on_answer(Turn& turn, const Errand& errand, Answer& answer) override;
-  SteadyTime decide(Turn& turn) override;
+  void load_record(Tick& tick, const Record& record) override;
+  void on_answer(Tick& tick, const SentCommand& sent, Answer& answer) override;
+  SteadyTime decide(Tick& tick) override;
   void describe(Now now, TargetStatus& status) const override;
-  void on_lease_end(Turn& turn, const Lease& lease, bool succeeded) override;
+  void on_lease_end(Tick& tick, const Lease& lease, bool succeeded) override;
 
   // warehouse.cpp: from proposals to a standing reason and the next poll.
-  void set_terms(const Turn& turn);
+  void set_terms(const Tick& tick);
   [[nodiscard]] Proposals proposals(Now now);
   [[nodiscard]] std::optional<Why> why_unmanaged(Now now) const;
   [[nodiscard]] const char* why_never_suspended() const;
   [[nodiscard]] Duration time_to_suspend(Now now) const;
-  void explain(Turn& turn);
+  void explain(Tick& tick);
   void plan_poll(Now now);
-  void save_changes(Turn& turn);
+  void save_changes(Tick& tick);
 
   // warehouse_observe.cpp: readings and history.
-  void observe_settings(Turn& turn);
-  void observe_load(Turn& turn, Duration elapsed);
-  void read_extras(Turn& turn);
-  void on_history(Turn& turn, const ReadHistory& asked, Answer& answer);
+  void observe_settings(Tick& tick);
+  void observe_load(Tick& tick, Duration elapsed);
+  void read_extras(Tick& tick);
+  void on_history(Tick& tick, const ReadHistory& asked, Answer& answer);
   void learn_episode(const Episode& episode);
 
   // warehouse_writes.cpp: the one ALTER or SUSPEND.
   [[nodiscard]] WarehouseChange difference() const;
   [[nodiscard]] bool size_can_wait(Now now, Size size) const;
-  void alter(Turn& turn, bool lease_planned);
+  void alter(Tick& tick, bool lease_planned);
   [[nodiscard]] Why why_alter(const WarehouseChange& change) const;
-  void suspend_if_idle(Turn& turn);
+  void suspend_if_idle(Tick& tick);
   void on_altered(const WarehouseChange& change);
 
   // warehouse_leases.cpp: callers' leases and our own.
-  bool plan_leases(Turn& turn);
+  bool plan_leases(Tick& tick);
   [[nodiscard]] LeasePlan plan_for(Now now, const LeaseTerms& terms, Lease::Origin origin) const;
   void propose_for_leases(Proposals& proposals) const;
-  void watch_leases(Turn& turn, Duration elapsed);
-  void grant_leases(Turn& turn);
-  void tend_prediction(Turn& turn);
-  Lease& take_own_lease(Turn& turn, Lease::Origin origin, const std::string& key, LeaseTerms terms);
+  void watch_leases(Tick& tick, Duration elapsed);
+  void grant_leases(Tick& tick);
+  void tend_prediction(Tick& tick);
+  Lease& take_own_lease(Tick& tick, Lease::Origin origin, const std::string& key, LeaseTerms terms);
   [[nodiscard]] const Lease* largest_lease() const;
 
   // The last reading was asked for after our last write had settled.
@@ -145,12 +145,12 @@ class Warehouse : public Target {
   Ledger ledger_;
   bool ledger_changed_ = true;
   Learned learned_;
-  Thrift thrift_ = Thrift::none;
+  Restraint restraint_ = Restraint::none;
   Scheduled scheduled_;
   Wanted wanted_;
 
   std::optional<WarehouseReading> reading_;
-  std::optional<Sight> sight_;
+  std::optional<Observation> seen_;
   std::optional<std::string> problem_;  // Why the last poll gave no sight.
   int times_missing_ = 0;               // From SHOW, in a row.
   std::optional<SteadyTime> started_;

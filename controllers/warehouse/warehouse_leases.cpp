@@ -1,7 +1,7 @@
 // Sizing for leases, granting them, learning from them, and taking them for jobs that take none.
-#include "controllers/engine/reasons.hpp"
-#include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
+#include "core/reasons/target.hpp"
+#include "core/reasons/warehouse.hpp"
 
 namespace breakeven::warehouse {
 namespace {
@@ -34,10 +34,10 @@ LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms, Lease::Origin or
                          terms_.rest,
                          terms_.sizes.value_or(SizeRange{terms_.rest, terms_.rest}),
                          terms_.prices,
-                         thrift_ >= Thrift::no_time_buying,
+                         restraint_ >= Restraint::no_time_buying,
                          origin != Lease::Origin::predicted};
-  if (sight_->up()) {
-    question.prices.running_nodes = nodes_of(sight_->size);
+  if (seen_->up()) {
+    question.prices.running_nodes = nodes_of(seen_->size);
     if (may_borrow_size_ && now.steady < std::max(linger_until_, learned_.meter.paid_until()))
       question.lingering = lease_size_left_;
   }
@@ -49,18 +49,18 @@ LeasePlan Warehouse::plan_for(Now now, const LeaseTerms& terms, Lease::Origin or
   return plan_lease(question);
 }
 
-bool Warehouse::plan_leases(Turn& turn) {
+bool Warehouse::plan_leases(Tick& tick) {
   bool planned = false;
   for (Lease& lease : held_leases()) {
     if (lease.why.reason != nullptr) continue;
-    LeasePlan plan = plan_for(turn.now, lease.terms, lease.origin);
+    LeasePlan plan = plan_for(tick.now, lease.terms, lease.origin);
     lease.size = plan.size;
     lease.heavy = plan.runtime.value_or(0s) >= heavy_runtime || plan.size > terms_.rest;
-    lease.alone = !sight_->busy();
+    lease.alone = !seen_->busy();
     lease.why = std::move(plan.why);
     lease.seen_from_poll = polls_.sent + 1;
-    note(turn, lease.why);
-    save_lease(turn, lease);
+    note(tick, lease.why);
+    save_lease(tick, lease);
     planned = true;
   }
 
@@ -82,61 +82,61 @@ void Warehouse::propose_for_leases(Proposals& proposals) const {
     proposals.lease_concurrency = settings_.lease_concurrency;
 }
 
-void Warehouse::grant_leases(Turn& turn) {
-  const bool nothing_will_change = frozen(turn) || dry_run();
+void Warehouse::grant_leases(Tick& tick) {
+  const bool nothing_will_change = frozen(tick) || dry_run();
   for (Lease& lease : held_leases()) {
     if (lease.granted) continue;
     const WarehouseChange pending = difference();
     const bool changing = writing() || pending.size || pending.clusters || pending.max_concurrency;
     const bool seen_lately =
-        seen_poll_ >= lease.seen_from_poll || turn.now.steady <= sight_->at.steady + 2s;
+        seen_poll_ >= lease.seen_from_poll || tick.now.steady <= seen_->at.steady + 2s;
     const bool settled =
-        !changing && fresh() && seen_lately && sight_->state != WarehouseState::resizing;
-    const bool large_enough = sight_->size >= lease.size;
-    if (!settled && !nothing_will_change && !write_blocked(turn.now)) {
+        !changing && fresh() && seen_lately && seen_->state != WarehouseState::resizing;
+    const bool large_enough = seen_->size >= lease.size;
+    if (!settled && !nothing_will_change && !write_blocked(tick.now)) {
       if (!writing()) polls_.hurry();
-    } else if (large_enough || (dry_run() && !frozen(turn) && !pin().size)) {
-      if (settled || dry_run()) lease.ran_at = sight_->size;
-      grant(turn, lease, large_enough);
+    } else if (large_enough || (dry_run() && !frozen(tick) && !pin().size)) {
+      if (settled || dry_run()) lease.ran_at = seen_->size;
+      grant(tick, lease, large_enough);
     } else {
-      give_up(turn, lease);
+      give_up(tick, lease);
     }
   }
 }
 
-void Warehouse::watch_leases(Turn& turn, Duration elapsed) {
-  const SteadyTime now = turn.now.steady;
+void Warehouse::watch_leases(Tick& tick, Duration elapsed) {
+  const SteadyTime now = tick.now.steady;
   for (Lease& lease : held_leases()) {
     if (!lease.granted) continue;
     const Duration span = std::min(elapsed, now - lease.began);
     if (leases().size() > 1) lease.shared_for += span;
-    if (lease.ran_at != sight_->size) lease.resized_for += span;
+    if (lease.ran_at != seen_->size) lease.resized_for += span;
   }
   const Lease* largest = largest_lease();
-  const bool queues = lease_queue_.observe(*sight_, terms_).has_value();
+  const bool queues = lease_queue_.observe(*seen_, terms_).has_value();
   // A size that the job asked for is its own business.
   if (!queues || largest == nullptr || !largest->size || largest->size >= terms_.rest ||
       largest->terms.size)
     return;
   const Why why{&reason::downsize_undone,
-                {{"queued", sight_->queued},
-                 {"running", sight_->running},
-                 {"from", sight_->size},
+                {{"queued", seen_->queued},
+                 {"running", seen_->running},
+                 {"from", seen_->size},
                  {"to", terms_.rest}}};
-  note(turn, why);
+  note(tick, why);
   for (Lease& lease : held_leases()) {
     if (lease.terms.size) continue;
     lease.size = terms_.rest;
     lease.why = why;
-    save_lease(turn, lease);
+    save_lease(tick, lease);
     learned_.jobs.mark_queueing(key_of(lease));
   }
 }
 
-void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {
-  const Now now = turn.now;
+void Warehouse::on_lease_end(Tick& tick, const Lease& lease, bool succeeded) {
+  const Now now = tick.now;
   polls_.want(now.steady);
-  if (!sight_) return;
+  if (!seen_) return;
   // No job follows one that has vanished.
   linger_until_ = now.steady >= lease.expires ? now.steady : now.steady + lease_linger;
   first_poll_after_lease_ = polls_.sent + 1;
@@ -144,7 +144,7 @@ void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {
   lease_size_left_ = present == lease.size ? present : std::nullopt;
   may_borrow_size_ = lease.why.reason != &reason::size_kept;
   if (lease.origin == Lease::Origin::predicted) return;
-  if (sight_->busy()) last_busy_ = now.steady;
+  if (seen_->busy()) last_busy_ = now.steady;
   learned_.jobs.add_leased({lease.taken, now.wall});
   const Duration runtime = now.steady - lease.began;
   if (!succeeded || !lease.ran_at || lease.resized_for > runtime / 3) return;
@@ -155,16 +155,16 @@ void Warehouse::on_lease_end(Turn& turn, const Lease& lease, bool succeeded) {
       {.size = *lease.ran_at, .runtime = runtime, .ended = now.wall, .overlapped = overlapped});
 }
 
-Lease& Warehouse::take_own_lease(Turn& turn, Lease::Origin origin, const std::string& key,
+Lease& Warehouse::take_own_lease(Tick& tick, Lease::Origin origin, const std::string& key,
                                  LeaseTerms terms) {
-  return add_lease(turn, {.id = own_lease_id(name(), key),
+  return add_lease(tick, {.id = own_lease_id(name(), key),
                           .owner = "breakeven",
                           .terms = std::move(terms),
                           .origin = origin});
 }
 
-void Warehouse::tend_prediction(Turn& turn) {
-  const Now now = turn.now;
+void Warehouse::tend_prediction(Tick& tick) {
+  const Now now = tick.now;
   if (!predicts() || pin().rest) {
     // A prediction that nobody tends would stay due, and keep asking for polls.
     prediction_.reset();
@@ -176,10 +176,10 @@ void Warehouse::tend_prediction(Turn& turn) {
     const bool came = last_busy_ > held->asked;
     const Duration waited = now.wall - held->taken;
     const bool absent = !came && waited > prediction_lead + RecurringJobs::lateness;
-    if (absent) note(turn, {&reason::job_absent, {{"job", held->terms.job}, {"waited", waited}}});
+    if (absent) note(tick, {&reason::job_absent, {{"job", held->terms.job}, {"waited", waited}}});
     // A job that brings a lease of its own needs none from us.
     if (absent || announced() || (came && now.steady >= last_busy_ + RecurringJobs::quiet))
-      end_lease(turn, *held, false);
+      end_lease(tick, *held, false);
     return;
   }
   if (predicted_until_ == WallTime{} || predicted_until_ > now.wall + 1h ||
@@ -202,12 +202,12 @@ void Warehouse::tend_prediction(Turn& turn) {
       learned_.load.expect(now, terms_.rest, job.due);
     return;
   }
-  note(turn,
+  note(tick,
        {&reason::job_predicted, {{"job", job.job}, {"due", job.due}, {"runtime", job.runtime}}});
-  take_own_lease(turn, Lease::Origin::predicted, "predicted", std::move(terms));
+  take_own_lease(tick, Lease::Origin::predicted, "predicted", std::move(terms));
 }
 
-void Warehouse::on_active_jobs(Turn& turn, const std::vector<ActiveJob>& jobs) {
+void Warehouse::on_active_jobs(Tick& tick, const std::vector<ActiveJob>& jobs) {
   std::set<std::string> active;
   for (const ActiveJob& job : jobs) {
     const bool named =
@@ -216,16 +216,16 @@ void Warehouse::on_active_jobs(Turn& turn, const std::vector<ActiveJob>& jobs) {
     const std::string id = own_lease_id(name(), job.id);
     active.insert(id);
     if (Lease* lease = find_lease(id)) {
-      lease->expires = turn.now.steady + lease->terms.ttl;
+      lease->expires = tick.now.steady + lease->terms.ttl;
     } else if (!active_jobs_.contains(id)) {
       // One that reached max_lease, or that an operator released, is not taken again.
-      take_own_lease(turn, Lease::Origin::matillion, job.id, {.job = job.name, .ttl = 5min});
+      take_own_lease(tick, Lease::Origin::matillion, job.id, {.job = job.name, .ttl = 5min});
     }
   }
   for (auto next = held_leases().begin(); next != held_leases().end();) {
     Lease& lease = *next++;
     if (lease.origin == Lease::Origin::matillion && !active.contains(lease.id))
-      release(turn, lease, true);
+      release(tick, lease, true);
   }
   active_jobs_ = std::move(active);
 }

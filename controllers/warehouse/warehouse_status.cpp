@@ -1,7 +1,7 @@
 // What a warehouse tells people: its status, and whether and at what price it takes a request.
-#include "controllers/engine/reasons.hpp"
-#include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
+#include "core/reasons/target.hpp"
+#include "core/reasons/warehouse.hpp"
 
 namespace breakeven::warehouse {
 namespace {
@@ -26,7 +26,7 @@ bool Warehouse::at_rest() const {
       removed() && !(shared.size.unconfirmed.empty() && shared.clusters.unconfirmed.empty() &&
                      shared.policy.unconfirmed.empty() && shared.concurrency.unconfirmed.empty());
   const bool knows_parameters = parameters_ || !shared.concurrency.found;
-  return sight_ && !problem_ && fresh() && knows_parameters && !in_doubt &&
+  return seen_ && !problem_ && fresh() && knows_parameters && !in_doubt &&
          difference() == WarehouseChange{};
 }
 
@@ -72,16 +72,16 @@ std::optional<Refusal> Warehouse::check(const Pin& pin, bool force) const {
 }
 
 OverrideReceipt Warehouse::price(const Pin& pin) const {
-  if (!sight_) return {};
+  if (!seen_) return {};
   // While it runs, and with the fewest clusters that it may then have.
-  const int clusters = std::max(1, sight_->clusters);
+  const int clusters = std::max(1, seen_->clusters);
   const int pinned_clusters =
       std::min(std::max(clusters, pin.min_clusters.value_or(1)),
                pin.max_clusters.value_or(std::max(clusters, pin.min_clusters.value_or(1))));
-  const Size size = pin.size.value_or(sight_->size);
+  const Size size = pin.size.value_or(seen_->size);
   return {
-      .added_credits = terms_.rate(size) * pinned_clusters - terms_.rate(sight_->size) * clusters,
-      .unaffected_statements = sight_->running};
+      .added_credits = terms_.rate(size) * pinned_clusters - terms_.rate(seen_->size) * clusters,
+      .unaffected_statements = seen_->running};
 }
 
 void Warehouse::describe(Now now, TargetStatus& status) const {
@@ -110,11 +110,11 @@ void Warehouse::describe(Now now, TargetStatus& status) const {
   if (wanted_.clusters) detail.wanted.clusters = wanted_.clusters->value;
   if (wanted_.policy) detail.wanted.scaling_policy = wanted_.policy->value;
   if (wanted_.concurrency) detail.wanted.max_concurrency = wanted_.concurrency->value;
-  if (sight_) {
-    status.age = now.steady - sight_->at.steady;
-    detail.cost = terms_.rate(sight_->size) * sight_->clusters;
+  if (seen_) {
+    status.age = now.steady - seen_->at.steady;
+    detail.cost = terms_.rate(seen_->size) * seen_->clusters;
     detail.above_rest =
-        std::max(CreditsPerHour{}, detail.cost - terms_.rate(terms_.rest) * sight_->clusters);
+        std::max(CreditsPerHour{}, detail.cost - terms_.rate(terms_.rest) * seen_->clusters);
   }
   status.detail = std::move(detail);
 }

@@ -1,6 +1,6 @@
 // The one ALTER or SUSPEND that a warehouse may have in flight, and its answer.
-#include "controllers/warehouse/reasons.hpp"
 #include "controllers/warehouse/warehouse.hpp"
+#include "core/reasons/warehouse.hpp"
 
 namespace breakeven::warehouse {
 namespace {
@@ -74,8 +74,8 @@ WarehouseChange Warehouse::difference() const {
 
 bool Warehouse::size_can_wait(Now now, Size size) const {
   if (!leases().empty() || !wanted_.size || wanted_.size->source == Source::override) return false;
-  const bool up = sight_->up() && !pretended_suspension_;
-  const Size present = pretended_.size.value_or(sight_->size);
+  const bool up = seen_->up() && !pretended_suspension_;
+  const Size present = pretended_.size.value_or(seen_->size);
   const auto wait_until = [&](SteadyTime time) {
     if (now.steady < time) polls_.want(time);
     return now.steady < time;
@@ -84,17 +84,17 @@ bool Warehouse::size_can_wait(Now now, Size size) const {
   if (lease_size_left_ != present) return false;
   // Only a later reading can tell other work from the job's own.
   if (seen_poll_ < first_poll_after_lease_) return true;
-  if (sight_->busy()) return false;
+  if (seen_->busy()) return false;
   // Nodes added to an idle warehouse would bill a minute just before it is suspended.
   const bool about_to_suspend = up && why_never_suspended() == nullptr;
   return wait_until(linger_until_) || (size > present && about_to_suspend);
 }
 
-void Warehouse::alter(Turn& turn, bool lease_planned) {
+void Warehouse::alter(Tick& tick, bool lease_planned) {
   WarehouseChange change = difference();
   if (!change.size) lease_size_left_.reset();
   if (change == WarehouseChange{} || writing()) return;
-  const bool blind = problem_ || turn.now.steady > sight_->at.steady + stale_after;
+  const bool blind = problem_ || tick.now.steady > seen_->at.steady + stale_after;
   if (must_observe_ && !blind) return polls_.hurry();
 
   const bool lease_waits =
@@ -103,9 +103,9 @@ void Warehouse::alter(Turn& turn, bool lease_planned) {
                          (change.clusters && is_pinned(wanted_.clusters)) ||
                          (change.scaling_policy && is_pinned(wanted_.policy)) ||
                          (change.max_concurrency && is_pinned(wanted_.concurrency));
-  const bool automatic_allowed = !blind && !frozen(turn) && (fresh() || lease_waits);
+  const bool automatic_allowed = !blind && !frozen(tick) && (fresh() || lease_waits);
   if (!automatic_allowed) {
-    if (!fresh()) polls_.want(turn.now.steady);
+    if (!fresh()) polls_.want(tick.now.steady);
     const auto keep_pinned = [](auto& value, const auto& choice) {
       return is_pinned(choice) ? value : std::nullopt;
     };
@@ -114,7 +114,7 @@ void Warehouse::alter(Turn& turn, bool lease_planned) {
               .scaling_policy = keep_pinned(change.scaling_policy, wanted_.policy),
               .max_concurrency = keep_pinned(change.max_concurrency, wanted_.concurrency)};
   }
-  if (change.size && size_can_wait(turn.now, *change.size)) change.size.reset();
+  if (change.size && size_can_wait(tick.now, *change.size)) change.size.reset();
   // The cluster range must fit the size that the warehouse will have.
   if (const auto present =
           pretended_.clusters ? pretended_.clusters : ledger_.shared.clusters.known) {
@@ -133,13 +133,13 @@ void Warehouse::alter(Turn& turn, bool lease_planned) {
                                   wanted_.policy->source == Source::load &&
                                   why.reason == &reason::setting_kept;
   const Admission admission =
-      write(turn, AlterWarehouse{reading_->name, change}, authority, std::move(why));
+      write(tick, AlterWarehouse{reading_->name, change}, authority, std::move(why));
   if (policy_unexplained && (admission == Admission::sent || admission == Admission::printed))
-    note(turn, learned_.clusters.why_policy(terms_));
+    note(tick, learned_.clusters.why_policy(terms_));
   if (admission == Admission::printed) overlay(pretended_, change);
   if (admission != Admission::sent) return;
   for_each_setting(change, ledger_.shared,
-                   [&](auto& setting, auto value) { setting.intend(value, turn.now.wall); });
+                   [&](auto& setting, auto value) { setting.intend(value, tick.now.wall); });
   ledger_changed_ = true;
 }
 
@@ -190,37 +190,37 @@ Why Warehouse::why_alter(const WarehouseChange& change) const {
   return {&reason::back_to_rest};
 }
 
-void Warehouse::suspend_if_idle(Turn& turn) {
-  const Now now = turn.now;
-  const Sight& sight = *sight_;
-  const bool just_seen = fresh() && !problem_ && now.steady <= sight.at.steady + 500ms;
+void Warehouse::suspend_if_idle(Tick& tick) {
+  const Now now = tick.now;
+  const Observation& seen = *seen_;
+  const bool just_seen = fresh() && !problem_ && now.steady <= seen.at.steady + 500ms;
   const bool job_waits =
       std::ranges::any_of(leases(), [](const Lease& lease) { return !lease.granted; });
-  if (!just_seen || sight.state != WarehouseState::started || sight.busy() || sight.quiescing ||
+  if (!just_seen || seen.state != WarehouseState::started || seen.busy() || seen.quiescing ||
       job_waits || pretended_suspension_ || why_never_suspended() != nullptr ||
       time_to_suspend(now) > 0s) {
     return;
   }
-  Why why{&reason::idle_suspend,
-          {{"idle", now.steady - last_busy_},
-           {"price", terms_.rate(sight.size) * sight.clusters * 1h}}};
-  pretended_suspension_ = write(turn, SuspendWarehouse{reading_->name}, Authority::automatic,
+  Why why{
+      &reason::idle_suspend,
+      {{"idle", now.steady - last_busy_}, {"price", terms_.rate(seen.size) * seen.clusters * 1h}}};
+  pretended_suspension_ = write(tick, SuspendWarehouse{reading_->name}, Authority::automatic,
                                 std::move(why)) == Admission::printed;
 }
 
-void Warehouse::on_answer(Turn& turn, const Errand& errand, Answer& answer) {
-  const Action& action = errand.command.action;
-  const SteadyTime now = turn.now.steady;
+void Warehouse::on_answer(Tick& tick, const SentCommand& sent, Answer& answer) {
+  const Action& action = sent.command.action;
+  const SteadyTime now = tick.now.steady;
   if (const auto* history = std::get_if<ReadHistory>(&action))
-    return on_history(turn, *history, answer);
+    return on_history(tick, *history, answer);
   if (std::holds_alternative<ReadParameters>(action)) {
     const auto* parameters = std::get_if<WarehouseParameters>(&answer);
-    const bool current = !writing() && errand.asked >= settled_at();
+    const bool current = !writing() && sent.asked >= settled_at();
     parameters_due_ = now + (!current ? 0s : parameters == nullptr ? 1min : 10min);
     if (parameters == nullptr || !current) return;
     parameters_ = *parameters;
     ledger_changed_ |= ledger_.shared.concurrency.observe(parameters->max_concurrency, std::nullopt,
-                                                          turn.now.wall) != Outside::nothing;
+                                                          tick.now.wall) != Outside::nothing;
     return;
   }
 
@@ -230,11 +230,11 @@ void Warehouse::on_answer(Turn& turn, const Errand& errand, Answer& answer) {
     if (!must_observe_) return on_altered(alter->change);
     parameters_.reset();
     if (parameters_due_ != never) parameters_due_ = now;
-  } else if (!must_observe_ && sight_) {
+  } else if (!must_observe_ && seen_) {
     const Duration timeout = reading_->auto_suspend;
     learned_.meter.suspended(now, timeout > 0s ? last_busy_ + timeout : never);
-    sight_->state = WarehouseState::suspended;
-    sight_->clusters = 0;
+    seen_->state = WarehouseState::suspended;
+    seen_->clusters = 0;
   }
 }
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::api {
 namespace {

@@ -11,8 +11,9 @@ constexpr Duration snapshot_life = 200ms;
 }  // namespace
 
 void FleetCache::serve(std::string key, Render render, http::Respond respond) {
-  Reader reader{control_.standing().version, std::move(key), std::move(render), std::move(respond)};
-  if (snapshot_ && snapshot_->standing.version >= reader.version) return answer(reader);
+  Reader reader{control_.host_status().version, std::move(key), std::move(render),
+                std::move(respond)};
+  if (snapshot_ && snapshot_->host_status.version >= reader.version) return answer(reader);
   waiting_.push_back(std::move(reader));
   refresh();
 }
@@ -34,7 +35,7 @@ void FleetCache::receive(Snapshot snapshot, Clock::Real::time_point asked) {
   snapshot_ = std::move(snapshot);
   rendered_.clear();
   std::erase_if(waiting_, [this](const Reader& reader) {
-    const bool served = reader.version <= snapshot_->standing.version;
+    const bool served = reader.version <= snapshot_->host_status.version;
     if (served) answer(reader);
     return served;
   });

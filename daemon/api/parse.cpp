@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "connectors/common/values.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 #include "daemon/api/render.hpp"
 #include "daemon/loop/timeline.hpp"
 

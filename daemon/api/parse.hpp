@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "controllers/request.hpp"
+#include "core/request.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/store/journal.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "connectors/http/server.hpp"
 #include "daemon/api/access.hpp"
-#include "daemon/store/mailbox.hpp"
+#include "daemon/store/request_table.hpp"
 
 // A request and its answer as the request table carries them between hosts.
 

@@ -185,7 +185,7 @@ void Members::put(json::value& place, const TargetStatus& target) {
 }
 
 void Members::put(json::value& place, const BudgetStatus& budget) {
-  constexpr std::array thrifts{"none", "no_time_buying", "economy", "fewer_clusters"};
+  constexpr std::array restraints{"none", "no_time_buying", "economy", "fewer_clusters"};
   Members{place}
       ("name", budget.name)
       ("targets", budget.targets)
@@ -194,7 +194,7 @@ void Members::put(json::value& place, const BudgetStatus& budget) {
       ("forecast_credits", budget.forecast)
       ("period_start", budget.period_start)
       ("period_end", budget.period_end)
-      ("thrift", word_for(budget.thrift, thrifts));
+      ("thrift", word_for(budget.restraint, restraints));
 }
 
 void Members::put(json::value& place, const TimelinePoint& point) {
@@ -295,12 +295,12 @@ std::string render_fleet(const Snapshot& snapshot, const Principal& principal) {
   std::optional<std::string> config_error;
   if (!snapshot.config_ok) {
     // The message may name any target.
-    config_error = principal.targets.empty() ? snapshot.standing.config_error : "See the log.";
+    config_error = principal.targets.empty() ? snapshot.host_status.config_error : "See the log.";
   }
   json::value head;
   Members members(head);
   members("now", snapshot.now)("version", version())("dry_run", snapshot.dry_run);
-  members("leader", snapshot.standing.leader)("config_error", config_error);
+  members("leader", snapshot.host_status.leader)("config_error", config_error);
   members("freeze", snapshot.freeze)("budgets", budgets);
   ListDocument document(head, "targets");
   for (const TargetStatus& target : snapshot.targets) {

@@ -5,7 +5,7 @@
 
 #include "connectors/http/server.hpp"
 #include "daemon/api/access.hpp"
-#include "daemon/loop/standing.hpp"
+#include "daemon/loop/host_status.hpp"
 #include "daemon/loop/timeline.hpp"
 #include "daemon/store/journal.hpp"
 

@@ -13,7 +13,7 @@
 namespace breakeven::api {
 namespace {
 
-using HostState = Standing::State;
+using HostState = HostStatus::State;
 
 constexpr Duration longest_silence = 10s;
 
@@ -44,12 +44,12 @@ std::unique_ptr<http::Server> start_server(const Config& config, const http::Han
 }
 
 // Throws unless the host leads or stands by.
-void require_ready(const Standing& standing) {
-  if (standing.state == HostState::failing) {
-    throw Rejection(503, "Nothing can be stored or changed: " + standing.store_error + ".");
+void require_ready(const HostStatus& host_status) {
+  if (host_status.state == HostState::failing) {
+    throw Rejection(503, "Nothing can be stored or changed: " + host_status.store_error + ".");
   }
-  if (standing.state == HostState::starting) throw Rejection(503, "The daemon is starting.");
-  if (standing.state == HostState::stopping) throw Rejection(503, "The daemon is stopping.");
+  if (host_status.state == HostState::starting) throw Rejection(503, "The daemon is starting.");
+  if (host_status.state == HostState::stopping) throw Rejection(503, "The daemon is stopping.");
 }
 
 http::ServerResponse no_longer_leading() {
@@ -120,9 +120,9 @@ void Service::handle(const http::ServerRequest& request, const http::Respond& re
     const bool open = metrics_are_open_ && http::is_loopback(host);
     principal = open ? &scraper : &access_.identify(authorization, request.from_this_host);
   }
-  Call call = prepare(*principal, std::move(matched), request.body, respond);
-  if (call.matched.route->scope == Scope::host) return serve_from_host(std::move(call));
-  route_to_leader(std::move(call), request);
+  Exchange exchange = prepare(*principal, std::move(matched), request.body, respond);
+  if (exchange.matched.route->scope == Scope::host) return serve_from_host(std::move(exchange));
+  route_to_leader(std::move(exchange), request);
 } catch (const Rejection& rejection) {
   respond(response_to(rejection));
 }
@@ -136,79 +136,81 @@ http::ServerResponse Service::open_response(const http::ServerRequest& request,
     return {.headers = {{"Content-Type", std::string(asset->content_type)}},
             .body = std::string(asset->body)};
   }
-  Standing standing = parts_.control.standing();
-  if (Clock::Real::now() - standing.heartbeat > longest_silence) {
+  HostStatus host_status = parts_.control.host_status();
+  if (Clock::Real::now() - host_status.heartbeat > longest_silence) {
     throw Rejection(503, "The control loop is not running.");
   }
   if (operation == Operation::health) return json_response("{\"status\":\"ok\"}\n");
   // This caller has shown no token, and the full message names the store.
-  standing.store_error = "the store is failing; see the log, or ask with a token";
-  require_ready(standing);
-  return json_response(standing.state == HostState::leader ? "{\"status\":\"leader\"}\n"
-                                                           : "{\"status\":\"standby\"}\n");
+  host_status.store_error = "the store is failing; see the log, or ask with a token";
+  require_ready(host_status);
+  return json_response(host_status.state == HostState::leader ? "{\"status\":\"leader\"}\n"
+                                                              : "{\"status\":\"standby\"}\n");
 }
 
-Service::Call Service::prepare(Principal principal, Matched matched, std::string_view body,
-                               http::Respond respond) {
+Service::Exchange Service::prepare(Principal principal, Matched matched, std::string_view body,
+                                   http::Respond respond) {
   const Route& route = *matched.route;
   authorize(principal, route);
   if (route.pattern.starts_with("/v1/targets/")) {
     matched.argument = access_.target_for(principal, matched.argument);
   }
-  Call call{std::move(principal), std::move(matched), std::nullopt, std::move(respond)};
-  if (route.changes()) call.change = parse_change(call.matched, body);
-  if (auto* lease = call.change ? std::get_if<TakeLease>(&*call.change) : nullptr) {
-    lease->target = access_.target_for(call.principal, lease->target);
+  Exchange exchange{std::move(principal), std::move(matched), std::nullopt, std::move(respond)};
+  if (route.changes()) exchange.change = parse_change(exchange.matched, body);
+  if (auto* lease = exchange.change ? std::get_if<TakeLease>(&*exchange.change) : nullptr) {
+    lease->target = access_.target_for(exchange.principal, lease->target);
     if (lease->id.empty()) lease->id = random_hex(6);
   }
-  return call;
+  return exchange;
 }
 
-void Service::serve_from_host(Call call) {
-  const Operation operation = call.matched.route->operation;
-  if (operation == Operation::whoami) return call.respond(json_response(render(call.principal)));
+void Service::serve_from_host(Exchange exchange) {
+  const Operation operation = exchange.matched.route->operation;
+  if (operation == Operation::whoami)
+    return exchange.respond(json_response(render(exchange.principal)));
   if (operation == Operation::metrics) {
     const auto render_metrics = [this](const Snapshot& snapshot) -> http::ServerResponse {
       return {.headers = {{"Content-Type", std::string(Metrics::content_type)}},
               .body = parts_.metrics.render(snapshot)};
     };
-    return fleet_.serve("metrics", render_metrics, std::move(call.respond));
+    return fleet_.serve("metrics", render_metrics, std::move(exchange.respond));
   }
-  auto query = parse_journal_query(call.matched.query, parts_.clock.now().wall);
+  auto query = parse_journal_query(exchange.matched.query, parts_.clock.now().wall);
   if (query.targets.empty()) {
-    query.targets.assign(call.principal.targets.begin(), call.principal.targets.end());
+    query.targets.assign(exchange.principal.targets.begin(), exchange.principal.targets.end());
   } else {
-    query.targets[0] = access_.target_for(call.principal, query.targets[0]);
+    query.targets[0] = access_.target_for(exchange.principal, query.targets[0]);
   }
-  require_ready(parts_.control.standing());
+  require_ready(parts_.control.host_status());
   parts_.journal.read(
-      std::move(query), [respond = holding(admission_.admit_store_read(call.principal),
-                                           call.respond)](const auto& page) {
+      std::move(query), [respond = holding(admission_.admit_store_read(exchange.principal),
+                                           exchange.respond)](const auto& page) {
         respond(page ? json_response(render(*page))
                      : response_to(Rejection(503, std::string("The journal cannot be read: ") +
                                                       page.error().what() + ".")));
       });
 }
 
-void Service::route_to_leader(Call call, const http::ServerRequest& request) {
-  const Standing standing = parts_.control.standing();
-  require_ready(standing);
+void Service::route_to_leader(Exchange exchange, const http::ServerRequest& request) {
+  const HostStatus host_status = parts_.control.host_status();
+  require_ready(host_status);
   const auto now = Clock::Real::now();
-  const auto deadline = request.arrived + (call.change ? change_patience : read_patience);
-  if (call.change && now > deadline) {
+  const auto deadline = request.arrived + (exchange.change ? change_patience : read_patience);
+  if (exchange.change && now > deadline) {
     throw Rejection(503, "The request waited too long to be read, and nothing was changed.");
   }
-  if (call.change)
-    call.respond = holding(admission_.admit_change(call.principal, now), call.respond);
-  if (standing.state == HostState::leader) return serve_as_leader(std::move(call));
+  if (exchange.change)
+    exchange.respond = holding(admission_.admit_change(exchange.principal, now), exchange.respond);
+  if (host_status.state == HostState::leader) return serve_as_leader(std::move(exchange));
 
-  if (!call.change)
-    call.respond = holding(admission_.admit_store_read(call.principal), call.respond);
-  parts_.keeper.relay(pack_request({call.principal, request.method, request.target,
-                                    call.change ? request.body : ""}),
-                      deadline, [respond = call.respond](const store::Delivery& delivery) {
-                        respond(unpack_answer(delivery));
-                      });
+  if (!exchange.change)
+    exchange.respond = holding(admission_.admit_store_read(exchange.principal), exchange.respond);
+  parts_.store_thread.relay(pack_request({exchange.principal, request.method, request.target,
+                                          exchange.change ? request.body : ""}),
+                            deadline,
+                            [respond = exchange.respond](const store::Delivery& delivery) {
+                              respond(unpack_answer(delivery));
+                            });
 }
 
 void Service::serve_relayed(std::string text, std::function<void(std::string)> answer) {
@@ -227,31 +229,32 @@ void Service::serve_relayed(std::string text, std::function<void(std::string)> a
   });
 }
 
-void Service::serve_as_leader(Call call) {
-  if (call.change) return submit(std::move(call));
-  call.matched.argument.empty() ? read_fleet(std::move(call)) : read_target(std::move(call));
+void Service::serve_as_leader(Exchange exchange) {
+  if (exchange.change) return submit(std::move(exchange));
+  exchange.matched.argument.empty() ? read_fleet(std::move(exchange))
+                                    : read_target(std::move(exchange));
 }
 
-void Service::read_fleet(Call call) {
-  const bool leases = call.matched.route->operation == Operation::list_leases;
+void Service::read_fleet(Exchange exchange) {
+  const bool leases = exchange.matched.route->operation == Operation::list_leases;
   std::string key = leases ? "leases" : "targets";
-  for (const std::string& target : call.principal.targets) key.append(1, '\0').append(target);
+  for (const std::string& target : exchange.principal.targets) key.append(1, '\0').append(target);
   fleet_.serve(
       std::move(key),
-      [leases, principal = std::move(call.principal)](const Snapshot& snapshot) {
+      [leases, principal = std::move(exchange.principal)](const Snapshot& snapshot) {
         if (!snapshot.leader) return no_longer_leading();
         return json_response((leases ? render_leases : render_fleet)(snapshot, principal));
       },
-      std::move(call.respond));
+      std::move(exchange.respond));
 }
 
-void Service::read_target(Call call) {
+void Service::read_target(Exchange exchange) {
   std::optional<Duration> span;
-  if (call.matched.route->operation == Operation::get_timeline) {
-    span = parse_timeline_span(call.matched.query);
+  if (exchange.matched.route->operation == Operation::get_timeline) {
+    span = parse_timeline_span(exchange.matched.query);
   }
-  parts_.control.inspect([this, span, name = std::move(call.matched.argument),
-                          respond = std::move(call.respond)](const View& view) {
+  parts_.control.inspect([this, span, name = std::move(exchange.matched.argument),
+                          respond = std::move(exchange.respond)](const View& view) {
     if (!view.leads) return respond(no_longer_leading());
     auto target = view.engine.target(view.now, name);
     if (!target) return respond(not_there("target " + quote(name) + " in the config"));
@@ -264,18 +267,19 @@ void Service::read_target(Call call) {
   });
 }
 
-void Service::submit(Call call) {
-  const auto send = [&control = parts_.control, clock = parts_.clock](const Call& allowed) {
+void Service::submit(Exchange exchange) {
+  const auto send = [&control = parts_.control, clock = parts_.clock](const Exchange& allowed) {
     control.submit({allowed.principal.name, allowed.principal.role == Role::operator_},
                    *allowed.change, [clock, respond = allowed.respond](const Reply& reply) {
                      respond(response_to(reply, clock.now().wall));
                    });
   };
-  if (call.principal.targets.empty() || lease_id_in(*call.change) == nullptr) return send(call);
-  parts_.control.inspect([send, call = std::move(call)](const View& view) {
-    const std::string& id = *lease_id_in(*call.change);
-    if (!view.leads || sees_lease(call.principal, id, view)) return send(call);
-    call.respond(not_there("lease " + quote(id) + " on this token's targets"));
+  if (exchange.principal.targets.empty() || lease_id_in(*exchange.change) == nullptr)
+    return send(exchange);
+  parts_.control.inspect([send, exchange = std::move(exchange)](const View& view) {
+    const std::string& id = *lease_id_in(*exchange.change);
+    if (!view.leads || sees_lease(exchange.principal, id, view)) return send(exchange);
+    exchange.respond(not_there("lease " + quote(id) + " on this token's targets"));
   });
 }
 

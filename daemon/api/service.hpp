@@ -22,7 +22,7 @@ class Service {
  public:
   struct Parts {
     Control& control;
-    store::Keeper& keeper;
+    store::StoreThread& store_thread;
     store::JournalReader& journal;
     Metrics& metrics;
     Clock clock;
@@ -38,7 +38,7 @@ class Service {
   void serve_relayed(std::string text, std::function<void(std::string)> answer);
 
  private:
-  struct Call {
+  struct Exchange {
     Principal principal;
     Matched matched;
     std::optional<RequestBody> change;
@@ -48,13 +48,14 @@ class Service {
   void handle(const http::ServerRequest& request, const http::Respond& respond);
   [[nodiscard]] http::ServerResponse open_response(const http::ServerRequest& request,
                                                    Operation operation) const;
-  Call prepare(Principal principal, Matched matched, std::string_view body, http::Respond respond);
-  void serve_from_host(Call call);
-  void route_to_leader(Call call, const http::ServerRequest& request);
-  void serve_as_leader(Call call);
-  void read_target(Call call);
-  void read_fleet(Call call);
-  void submit(Call call);
+  Exchange prepare(Principal principal, Matched matched, std::string_view body,
+                   http::Respond respond);
+  void serve_from_host(Exchange exchange);
+  void route_to_leader(Exchange exchange, const http::ServerRequest& request);
+  void serve_as_leader(Exchange exchange);
+  void read_target(Exchange exchange);
+  void read_fleet(Exchange exchange);
+  void submit(Exchange exchange);
 
   Parts parts_;
   bool metrics_are_open_;

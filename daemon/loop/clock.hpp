@@ -3,7 +3,7 @@
 #include <chrono>
 #include <optional>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven {
 

@@ -24,12 +24,13 @@ std::chrono::microseconds real_time_since(Clock::Real::time_point time) {
 
 class Control::Loop {
   friend class Control;
-  using State = Standing::State;
+  using State = HostStatus::State;
 
  public:
-  Loop(boost::asio::io_context& io, store::Keeper& keeper, Metrics& metrics, ControlOptions options)
+  Loop(boost::asio::io_context& io, store::StoreThread& store_thread, Metrics& metrics,
+       ControlOptions options)
       : io_(io),
-        keeper_(keeper),
+        store_thread_(store_thread),
         metrics_(metrics),
         options_(std::move(options)),
         dry_run_(options_.settings.dry_run),
@@ -41,35 +42,36 @@ class Control::Loop {
  private:
   void post(std::function<void()> task) { boost::asio::post(io_, std::move(task)); }
 
-  void publish(const std::function<void(Standing&)>& change) {
+  void publish(const std::function<void(HostStatus&)>& change) {
     const std::scoped_lock lock(mutex_);
-    change(standing_);
+    change(host_status_);
   }
 
   void stand(State state, std::string leader, std::string error = {}) {
-    if (standing_.state == State::stopping ||
+    if (host_status_.state == State::stopping ||
         std::tie(state, leader, error) ==
-            std::tie(standing_.state, standing_.leader, standing_.store_error)) {
+            std::tie(host_status_.state, host_status_.leader, host_status_.store_error)) {
       return;
     }
-    publish([&](Standing& standing) {
-      standing.state = state;
-      standing.leader = std::move(leader);
-      standing.store_error = std::move(error);
-      ++standing.version;
+    publish([&](HostStatus& host_status) {
+      host_status.state = state;
+      host_status.leader = std::move(leader);
+      host_status.store_error = std::move(error);
+      ++host_status.version;
     });
-    options_.on_standing(standing_);
+    options_.on_host_status(host_status_);
   }
 
   void lead(store::Epoch epoch, std::vector<Record> records) {
-    if (standing_.state == State::stopping) return;
+    if (host_status_.state == State::stopping) return;
     leave_epoch();
     epoch_ = epoch;
     // A backend lives for one epoch, so no retry or late answer of one reaches the next.
-    backend_.emplace(io_, options_.accounts,
-                     BackendOptions{.may_send = [this, epoch] { return keeper_.acts_alone(epoch); },
-                                    .clock = [this] { return options_.clock.now(); },
-                                    .environment = options_.environment});
+    backend_.emplace(
+        io_, options_.accounts,
+        BackendOptions{.may_send = [this, epoch] { return store_thread_.acts_alone(epoch); },
+                       .clock = [this] { return options_.clock.now(); },
+                       .environment = options_.environment});
     next_sample_ = long_ago;
     events_.emplace_back(Lead{std::move(records)});
     step();
@@ -102,7 +104,7 @@ class Control::Loop {
     leave_epoch();
   }
 
-  void keeper_failed(const std::string& message, store::Error::Kind kind) {
+  void on_store_failed(const std::string& message, store::Error::Kind kind) {
     fail(store::Error(message, kind));
   }
 
@@ -119,13 +121,13 @@ class Control::Loop {
   }
 
   bool check_leadership() {
-    // The keeper cannot report a lapse while it hangs on the database.
-    if (epoch_ != 0 && !store_failed_ && keeper_.has_lapsed(epoch_)) {
-      keeper_.give_up(epoch_);
+    // The store's thread cannot report a lapse while it hangs on the database.
+    if (epoch_ != 0 && !store_failed_ && store_thread_.has_lapsed(epoch_)) {
+      store_thread_.give_up(epoch_);
       fail(store::Error("the store did not confirm this host's leadership in time"));
     }
-    if (epoch_ != 0 && !keeper_.acts_alone(epoch_)) leave_epoch();
-    return !store_failed_ && keeper_.leads(epoch_);
+    if (epoch_ != 0 && !store_thread_.acts_alone(epoch_)) leave_epoch();
+    return !store_failed_ && store_thread_.leads(epoch_);
   }
 
   void stored(store::Epoch epoch, BatchId batch) {
@@ -155,14 +157,15 @@ class Control::Loop {
     reporter_.report(output, now.wall);
     if (output.batch != 0) unstored_ = output.batch;
     if (!store_failed_ && (output.batch != 0 || !output.decisions.empty())) {
-      keeper_.commit(epoch_, output.batch, std::move(output.records), std::move(output.decisions));
+      store_thread_.commit(epoch_, output.batch, std::move(output.records),
+                           std::move(output.decisions));
     }
     for (Command& command : output.commands) {
       Outbox::is_limited(command.action) ? outbox_.add(std::move(command), Clock::Real::now())
                                          : send(std::move(command));
     }
     drain_outbox();
-    if (!output.replies.empty()) publish([](Standing& standing) { ++standing.version; });
+    if (!output.replies.empty()) publish([](HostStatus& host_status) { ++host_status.version; });
     for (const Reply& reply : output.replies) requests_.answer(reply);
     if (requests_.has_waiting()) step_soon();
     wake_at(std::clamp(output.wake, now.steady, now.steady + 1h));
@@ -208,16 +211,16 @@ class Control::Loop {
   }
 
   void beat() {
-    publish([](Standing& standing) { standing.heartbeat = Clock::Real::now(); });
+    publish([](HostStatus& host_status) { host_status.heartbeat = Clock::Real::now(); });
     options_.on_heartbeat();
-    if (standing_.state == State::standby &&
+    if (host_status_.state == State::standby &&
         real_time_since(last_stood_by_) > store::leadership_span) {
       fail(store::Error("the store does not answer"));
     }
     if (const Now now = options_.clock.now(); check_leadership() && now.steady >= next_sample_) {
       next_sample_ = now.steady + Timelines::sample_period;
       timelines_.sample(now.wall, engine_.targets(now));
-      keeper_.keep_journal_since(now.wall - options_.journal_retention);
+      store_thread_.keep_journal_since(now.wall - options_.journal_retention);
     }
     finish_if_drained();
     const auto usual = Clock::Real::now() + heartbeat_period;
@@ -238,7 +241,7 @@ class Control::Loop {
   }
 
   boost::asio::io_context& io_;
-  store::Keeper& keeper_;
+  store::StoreThread& store_thread_;
   Metrics& metrics_;
   ControlOptions options_;
   bool dry_run_;
@@ -263,16 +266,16 @@ class Control::Loop {
   Clock::Real::time_point drain_by_;
 
   mutable std::mutex mutex_;
-  Standing standing_;  // Only the control thread changes it, so that thread reads it unlocked.
+  HostStatus host_status_;  // Only the control thread changes it, so that thread reads it unlocked.
 };
 
-Control::Control(boost::asio::io_context& io, store::Keeper& keeper, Metrics& metrics,
+Control::Control(boost::asio::io_context& io, store::StoreThread& store_thread, Metrics& metrics,
                  ControlOptions options)
-    : loop_(std::make_unique<Loop>(io, keeper, metrics, std::move(options))) {}
+    : loop_(std::make_unique<Loop>(io, store_thread, metrics, std::move(options))) {}
 
 Control::~Control() = default;
 
-store::KeeperEvents Control::keeper_events() {
+store::StoreEvents Control::store_events() {
   const auto posted = [loop = loop_.get()](auto method) {
     return [loop, method](auto... values) {
       loop->post([loop, method, ... values = std::move(values)]() mutable {
@@ -282,7 +285,7 @@ store::KeeperEvents Control::keeper_events() {
   };
   return {.lead = posted(&Loop::lead),
           .stand_by = posted(&Loop::stand_by),
-          .fail = posted(&Loop::keeper_failed),
+          .fail = posted(&Loop::on_store_failed),
           .stored = posted(&Loop::stored)};
 }
 
@@ -298,15 +301,15 @@ void Control::reload(Settings settings, const Accounts& accounts, Duration journ
 }
 
 void Control::refuse_reload(std::string error) {
-  loop_->publish([&error](Standing& standing) {
-    standing.config_error = std::move(error);
-    ++standing.version;
+  loop_->publish([&error](HostStatus& host_status) {
+    host_status.config_error = std::move(error);
+    ++host_status.version;
   });
 }
 
 void Control::stop(std::function<void()> done) {
   Loop& loop = *loop_;
-  loop.stand(Standing::State::stopping, loop.standing_.leader);
+  loop.stand(HostStatus::State::stopping, loop.host_status_.leader);
   loop.events_.emplace_back(Stop{});
   loop.step();
   loop.on_drained_ = std::move(done);
@@ -318,7 +321,7 @@ void Control::submit(Caller caller, RequestBody body, std::function<void(const R
   loop_->post([&loop = *loop_,
                request = Request{.caller = std::move(caller), .body = std::move(body)},
                done = std::move(done)]() mutable {
-    if (!loop.check_leadership() || loop.standing_.state != Standing::State::leader) {
+    if (!loop.check_leadership() || loop.host_status_.state != HostStatus::State::leader) {
       return done({.body = Refusal{Refusal::Kind::unavailable,
                                    "This host has just stopped leading. Send the request again."}});
     }
@@ -337,11 +340,11 @@ void Control::snapshot(std::function<void(Snapshot)> done) {
   inspect([&loop = *loop_, done = std::move(done)](const View& view) {
     Snapshot snapshot;
     snapshot.now = view.now.wall;
-    snapshot.standing = loop.standing_;
+    snapshot.host_status = loop.host_status_;
     snapshot.leader = view.leads;
     snapshot.dry_run = loop.dry_run_;
-    snapshot.store_ok = loop.standing_.store_error.empty();
-    snapshot.config_ok = loop.standing_.config_error.empty();
+    snapshot.store_ok = loop.host_status_.store_error.empty();
+    snapshot.config_ok = loop.host_status_.config_error.empty();
     if (view.leads) {
       snapshot.freeze = view.engine.freeze();
       snapshot.frozen = snapshot.freeze.has_value();
@@ -352,9 +355,9 @@ void Control::snapshot(std::function<void(Snapshot)> done) {
   });
 }
 
-Standing Control::standing() const {
+HostStatus Control::host_status() const {
   const std::scoped_lock lock(loop_->mutex_);
-  return loop_->standing_;
+  return loop_->host_status_;
 }
 
 }  // namespace breakeven

@@ -5,12 +5,12 @@
 #include <string>
 
 #include "connectors/environment.hpp"
-#include "controllers/accounts.hpp"
-#include "controllers/engine.hpp"
+#include "controllers/engine/engine.hpp"
+#include "core/accounts.hpp"
 #include "daemon/loop/clock.hpp"
-#include "daemon/loop/standing.hpp"
+#include "daemon/loop/host_status.hpp"
 #include "daemon/loop/timeline.hpp"
-#include "daemon/store/keeper.hpp"
+#include "daemon/store/store_thread.hpp"
 
 namespace boost::asio {
 class io_context;
@@ -29,7 +29,7 @@ struct ControlOptions {
   Environment environment;
   bool log_protection = true;
   std::function<void(const Decision&)> on_decision;
-  std::function<void(const Standing&)> on_standing;  // When its state or leader changes.
+  std::function<void(const HostStatus&)> on_host_status;  // When its state or leader changes.
   std::function<void(const store::Error&)> on_store_error;
   std::function<void()> on_heartbeat;  // Several times a second, for as long as the loop turns.
 };
@@ -45,12 +45,12 @@ struct View {
 // The loop around the engine: events in; records, commands and replies out.
 class Control {
  public:
-  Control(boost::asio::io_context& io, store::Keeper& keeper, Metrics& metrics,
+  Control(boost::asio::io_context& io, store::StoreThread& store_thread, Metrics& metrics,
           ControlOptions options);
   ~Control();
 
   // All but `request`, which is the API's.
-  store::KeeperEvents keeper_events();
+  store::StoreEvents store_events();
 
   // On the control thread.
   void reload(Settings settings, const Accounts& accounts, Duration journal_retention);
@@ -62,7 +62,7 @@ class Control {
   void submit(Caller caller, RequestBody body, std::function<void(const Reply&)> done);
   void inspect(std::function<void(const View&)> read);
   void snapshot(std::function<void(Snapshot)> done);
-  [[nodiscard]] Standing standing() const;
+  [[nodiscard]] HostStatus host_status() const;
 
  private:
   class Loop;

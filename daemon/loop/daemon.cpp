@@ -49,15 +49,15 @@ std::string host_name_for(const Config& config) {
   return boost::asio::ip::host_name() + ":" + std::to_string(config.daemon.listen_port);
 }
 
-std::string sentence_for(const Standing& standing) {
-  switch (standing.state) {
-    case Standing::State::leader:
+std::string sentence_for(const HostStatus& host_status) {
+  switch (host_status.state) {
+    case HostStatus::State::leader:
       return "this host leads";
-    case Standing::State::standby:
-      return standing.leader.empty() ? "standing by; no host leads"
-                                     : "standing by; " + standing.leader + " leads";
-    case Standing::State::failing:
-      return "nothing is scaled until the store works: " + standing.store_error;
+    case HostStatus::State::standby:
+      return host_status.leader.empty() ? "standing by; no host leads"
+                                        : "standing by; " + host_status.leader + " leads";
+    case HostStatus::State::failing:
+      return "nothing is scaled until the store works: " + host_status.store_error;
     default:
       return "stopping";
   }
@@ -93,11 +93,11 @@ class Daemon::Parts {
  public:
   Parts(Config config, DaemonOptions options)
       : options_(std::move(options)),
-        keeper_(store_location(config), host_name_for(config)),
+        store_thread_(store_location(config), host_name_for(config)),
         config_(std::move(config)),
         journal_(store_location(config_)),
-        control_(io_, keeper_, metrics_, control_options()),
-        service_({control_, keeper_, journal_, metrics_, options_.clock}, config_,
+        control_(io_, store_thread_, metrics_, control_options()),
+        service_({control_, store_thread_, journal_, metrics_, options_.clock}, config_,
                  access_for(config_, options_.announce)),
         url_(local_url(config_.daemon, service_.server().port())) {
     webhooks_.configure(config_.webhooks, config_.settings.dry_run);
@@ -105,35 +105,36 @@ class Daemon::Parts {
 
   // These threads call into the API, so they end before it does.
   ~Parts() {
-    keeper_.stop();
+    store_thread_.stop();
     journal_.stop();
   }
 
  private:
   ControlOptions control_options() {
-    return {.host = host_name_for(config_),
-            .settings = config_.settings,
-            .accounts = config_.accounts,
-            .journal_retention = config_.daemon.journal_retention,
-            .clock = options_.clock,
-            .environment = options_.environment,
-            .log_protection = options_.log_protection,
-            .on_decision = [this](const Decision& decision) { on_decision(decision); },
-            .on_standing = [this](const Standing& standing) { on_standing(standing); },
-            .on_store_error = [this](const store::Error& error) { on_store_error(error); },
-            .on_heartbeat = [this] { on_heartbeat(); }};
+    return {
+        .host = host_name_for(config_),
+        .settings = config_.settings,
+        .accounts = config_.accounts,
+        .journal_retention = config_.daemon.journal_retention,
+        .clock = options_.clock,
+        .environment = options_.environment,
+        .log_protection = options_.log_protection,
+        .on_decision = [this](const Decision& decision) { on_decision(decision); },
+        .on_host_status = [this](const HostStatus& host_status) { on_host_status(host_status); },
+        .on_store_error = [this](const store::Error& error) { on_store_error(error); },
+        .on_heartbeat = [this] { on_heartbeat(); }};
   }
 
   void run() {
-    store::KeeperEvents events = control_.keeper_events();
+    store::StoreEvents events = control_.store_events();
     events.request = [this](std::string request, std::function<void(std::string)> answer) {
       service_.serve_relayed(std::move(request), std::move(answer));
     };
     if (options_.announce) announcement_.emplace(config_, url_);
-    keeper_.start(std::move(events));
+    store_thread_.start(std::move(events));
     await_signal();
     io_.run();
-    keeper_.stop();
+    store_thread_.stop();
   }
 
   void notify_systemd(const std::string& message) const {
@@ -154,30 +155,30 @@ class Daemon::Parts {
     if (options_.on_decision) options_.on_decision(decision);
   }
 
-  void on_standing(const Standing& standing) {
-    if (standing.state == Standing::State::failing) return;
-    start_once(standing);
-    notify_systemd("STATUS=" + sentence_for(standing));
-    if (options_.announce) logging::info(sentence_for(standing));
+  void on_host_status(const HostStatus& host_status) {
+    if (host_status.state == HostStatus::State::failing) return;
+    start_once(host_status);
+    notify_systemd("STATUS=" + sentence_for(host_status));
+    if (options_.announce) logging::info(sentence_for(host_status));
   }
 
   void on_store_error(const store::Error& error) {
     if (!started_ && error.kind == store::Error::Kind::foreign) throw error;
-    const Standing standing = control_.standing();
-    start_once(standing);
-    notify_systemd("STATUS=" + sentence_for(standing));
-    logging::error(standing.state == Standing::State::failing ? sentence_for(standing)
-                                                              : error.what());
+    const HostStatus host_status = control_.host_status();
+    start_once(host_status);
+    notify_systemd("STATUS=" + sentence_for(host_status));
+    logging::error(host_status.state == HostStatus::State::failing ? sentence_for(host_status)
+                                                                   : error.what());
   }
 
-  void start_once(const Standing& standing) {
+  void start_once(const HostStatus& host_status) {
     if (std::exchange(started_, true)) return;
     if (options_.announce) {
       logging::info("breakeven " + std::string(version()) + " is serving " + url_ +
                     (config_.settings.dry_run ? " as a dry run, which sends no write" : ""));
     }
     notify_systemd("READY=1");
-    if (options_.on_started) options_.on_started(standing);
+    if (options_.on_started) options_.on_started(host_status);
   }
 
   void await_signal() {
@@ -230,7 +231,7 @@ class Daemon::Parts {
   boost::asio::signal_set signals_{io_, SIGTERM, SIGINT, SIGHUP};
   boost::asio::steady_timer end_{io_};
   Metrics metrics_;
-  store::Keeper keeper_;
+  store::StoreThread store_thread_;
   Config config_;
   store::JournalReader journal_;
   Webhooks webhooks_{io_, metrics_};

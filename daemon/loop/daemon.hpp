@@ -19,7 +19,7 @@ struct DaemonOptions {
   bool announce = false;
   bool log_protection = true;  // Its renewals would drown the demo.
   // Runs once on the control thread, when the store has first answered or failed.
-  std::function<void(const Standing&)> on_started;
+  std::function<void(const HostStatus&)> on_started;
   std::function<void(const Decision&)> on_decision;
 };
 

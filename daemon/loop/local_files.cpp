@@ -12,7 +12,7 @@
 
 #include "config/files.hpp"
 #include "connectors/http/url.hpp"
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 #include "daemon/monitoring/log.hpp"
 #include "daemon/random_text.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "controllers/command.hpp"
+#include "core/command.hpp"
 #include "daemon/loop/clock.hpp"
 
 namespace breakeven {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/engine.hpp"
+#include "controllers/engine/engine.hpp"
 
 namespace breakeven {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "controllers/engine.hpp"
+#include "controllers/engine/engine.hpp"
 
 namespace breakeven {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "controllers/status.hpp"
+#include "core/status.hpp"
 
 namespace breakeven {
 

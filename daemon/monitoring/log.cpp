@@ -11,8 +11,8 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "core/text.hpp"
 #include "daemon/monitoring/repeat_filter.hpp"
-#include "daemon/terminal.hpp"
 
 namespace breakeven::logging {
 namespace {
@@ -110,7 +110,7 @@ std::string line_of(const Entry& entry, Format format) {
   // journald would start a new entry, with a priority of the text's choosing, after 48 KiB.
   constexpr std::size_t longest_message = 8'000;
   line += entry.message.substr(0, longest_message);
-  return terminal::printable(line);
+  return printable(line);
 }
 
 }  // namespace breakeven::logging

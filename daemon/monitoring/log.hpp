@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "controllers/decision.hpp"
+#include "core/decision.hpp"
 
 // The daemon's log, on stderr, from any thread. One call is always one line, whatever the text.
 

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "controllers/command.hpp"
-#include "controllers/decision.hpp"
-#include "controllers/status.hpp"
+#include "core/command.hpp"
+#include "core/decision.hpp"
+#include "core/status.hpp"
 
 namespace breakeven {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::logging {
 

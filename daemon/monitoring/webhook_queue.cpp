@@ -4,7 +4,7 @@
 #include <boost/json/serialize.hpp>
 #include <utility>
 
-#include "daemon/terminal.hpp"
+#include "core/text.hpp"
 
 namespace breakeven {
 namespace {
@@ -20,7 +20,7 @@ constexpr Duration give_up_after = 1h;
 // Slack reads <!channel> and <url|label> even with mrkdwn off.
 std::string slack_text(std::string_view text) {
   std::string escaped;
-  for (const char c : terminal::printable(text)) {
+  for (const char c : printable(text)) {
     escaped += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : std::string(1, c);
   }
   return escaped;

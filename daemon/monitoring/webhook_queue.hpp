@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "controllers/decision.hpp"
+#include "core/decision.hpp"
 
 namespace breakeven {
 

@@ -5,7 +5,7 @@
 
 #include "config/config.hpp"
 #include "connectors/http/client.hpp"
-#include "controllers/decision.hpp"
+#include "core/decision.hpp"
 #include "daemon/monitoring/metrics.hpp"
 
 namespace breakeven {

@@ -6,7 +6,7 @@
 #include <boost/url/grammar/lut_chars.hpp>
 #include <boost/url/pct_string_view.hpp>
 
-#include "controllers/outcome.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::store {
 namespace {

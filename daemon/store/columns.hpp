@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "controllers/record.hpp"
+#include "core/record.hpp"
 
 // Values as the tables hold them.
 

@@ -8,7 +8,7 @@
 #include <charconv>
 
 #include "connectors/http/url.hpp"
-#include "controllers/outcome.hpp"
+#include "core/outcome.hpp"
 
 namespace breakeven::store {
 namespace {
@@ -57,9 +57,9 @@ std::string first_line_of(const soci::soci_error& error) {
 
 }  // namespace
 
-Connection::Connection(Location location, Access access) : location_(std::move(location)) {
+Connection::Connection(Location location, Mode mode) : location_(std::move(location)) {
   try {
-    location_.is_shared() ? open_postgresql() : open_sqlite(access);
+    location_.is_shared() ? open_postgresql() : open_sqlite(mode);
   } catch (const soci::soci_error&) {
     rethrow_for_people();
   }
@@ -67,10 +67,10 @@ Connection::Connection(Location location, Access access) : location_(std::move(l
 
 Connection::~Connection() = default;
 
-void Connection::open_sqlite(Access access) {
-  const std::string mode = access == Access::read ? "readonly=true " : "";
+void Connection::open_sqlite(Mode mode) {
+  const std::string flag = mode == Mode::read ? "readonly=true " : "";
   session_ = std::make_unique<soci::session>(
-      *soci::factory_sqlite3(), mode + "timeout=2 db=\"" + location_.file.string() + "\"");
+      *soci::factory_sqlite3(), flag + "timeout=2 db=\"" + location_.file.string() + "\"");
   cell("PRAGMA journal_mode = WAL");
   run("PRAGMA synchronous = FULL");
   cell("PRAGMA wal_autocheckpoint = 0");

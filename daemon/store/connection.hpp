@@ -24,9 +24,9 @@ using Row = std::vector<std::string>;
 // milliseconds. Any failure throws Error, after which the connection is of no more use.
 class Connection {
  public:
-  enum class Access : std::uint8_t { read, write };
+  enum class Mode : std::uint8_t { read, write };
 
-  explicit Connection(Location location, Access access = Access::write);
+  explicit Connection(Location location, Mode mode = Mode::write);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection();
@@ -52,7 +52,7 @@ class Connection {
   void back_up(const std::vector<std::string>& tables, int version);
 
  private:
-  void open_sqlite(Access access);
+  void open_sqlite(Mode mode);
   void open_postgresql();
   std::int64_t execute(const std::string& sql, const Values& values, std::size_t columns,
                        std::vector<Row>& result);

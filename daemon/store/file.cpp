@@ -8,7 +8,7 @@
 #include <thread>
 #include <tuple>
 
-#include "controllers/time.hpp"
+#include "core/time.hpp"
 
 namespace breakeven::store {
 

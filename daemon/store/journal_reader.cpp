@@ -16,7 +16,7 @@ void JournalReader::read(JournalQuery query, Callback done) {
 
 Outcome<JournalPage, Error> JournalReader::page_for(const JournalQuery& query) try {
   idle_at_ = std::chrono::steady_clock::now() + 10s;
-  if (!database_) database_.emplace(location_, Connection::Access::read);
+  if (!database_) database_.emplace(location_, Connection::Mode::read);
   return read_journal(*database_, query);
 } catch (const Error& error) {
   database_.reset();

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "controllers/outcome.hpp"
+#include "core/outcome.hpp"
 #include "daemon/store/connection.hpp"
 #include "daemon/store/journal.hpp"
 #include "daemon/store/worker.hpp"

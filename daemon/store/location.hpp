@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "controllers/secret.hpp"
+#include "core/secret.hpp"
 
 namespace breakeven::store {
 

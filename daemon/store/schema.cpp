@@ -1,7 +1,7 @@
 #include "daemon/store/schema.hpp"
 
-#include "controllers/record.hpp"
-#include "controllers/text.hpp"
+#include "core/record.hpp"
+#include "core/text.hpp"
 #include "daemon/store/columns.hpp"
 #include "daemon/store/connection.hpp"
 

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "controllers/record.hpp"
+#include "core/record.hpp"
 #include "daemon/store/connection.hpp"
 #include "daemon/store/file.hpp"
-#include "daemon/store/mailbox.hpp"
+#include "daemon/store/request_table.hpp"
 #include "daemon/store/schema.hpp"
 
 namespace breakeven::store {

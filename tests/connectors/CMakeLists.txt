@@ -1,3 +1,2 @@
-find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
-add_folder_tests(connectors_tests LINKS rig http fmt::fmt ZLIB::ZLIB)
+add_folder_tests(connectors_tests LINKS rig http ZLIB::ZLIB)

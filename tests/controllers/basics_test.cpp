@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "controllers/break_even.hpp"
-#include "controllers/engine/fields.hpp"
-#include "controllers/request.hpp"
-#include "controllers/schedule.hpp"
+#include "core/break_even.hpp"
+#include "core/fields.hpp"
+#include "core/request.hpp"
+#include "core/schedule.hpp"
 
 namespace breakeven {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "controllers/decision.hpp"
+#include "core/decision.hpp"
 
 namespace breakeven {
 namespace {

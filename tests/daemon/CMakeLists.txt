@@ -1,7 +1,3 @@
-add_folder_tests(daemon_tests LINKS daemon)
-if(EXISTS ${PROJECT_SOURCE_DIR}/tests/support/CMakeLists.txt)
-  target_link_libraries(daemon_tests PRIVATE test_support)
-endif()
+add_folder_tests(daemon_tests LINKS daemon rig)
 add_dependencies(daemon_tests breakeven)
 target_compile_definitions(daemon_tests PRIVATE BREAKEVEN_PROGRAM="$<TARGET_FILE:breakeven>")
-target_link_libraries(daemon_tests PRIVATE rig)

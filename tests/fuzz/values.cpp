@@ -4,8 +4,8 @@
 #include "connectors/json/write.hpp"
 #include "connectors/snowflake/sql.hpp"
 #include "connectors/snowflake/task_schedule.hpp"
-#include "controllers/job_name.hpp"
-#include "controllers/request.hpp"
+#include "core/job_name.hpp"
+#include "core/request.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

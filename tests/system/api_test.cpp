@@ -5,7 +5,7 @@
 #include <list>
 #include <thread>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 #include "daemon/api/routes.hpp"
 #include "tests/rig/socket.hpp"
 #include "tests/system/account.hpp"

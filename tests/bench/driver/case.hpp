@@ -3,7 +3,7 @@
 #include <boost/json.hpp>
 #include <memory>
 
-#include "controllers/engine.hpp"
+#include "controllers/engine/engine.hpp"
 
 namespace breakeven::driver {
 

@@ -1,7 +1,7 @@
 #include <rapidcheck.h>
 
 #include "connectors/snowflake/sql.hpp"
-#include "controllers/job_name.hpp"
+#include "core/job_name.hpp"
 #include "tests/connectors/snowflake/results.hpp"
 
 namespace breakeven::test {

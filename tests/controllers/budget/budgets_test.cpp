@@ -100,7 +100,7 @@ TEST(Budgets, TellEachThresholdOnceAcrossRestartsAndStopNothing) {
   EXPECT_THAT(books.percents(), ElementsAre(50, 75, 90, 100));
   EXPECT_NEAR(books.budget().spent / books.etl.credits(), 1, 0.03);
   EXPECT_EQ(books.etl.totals().failed, 0);
-  EXPECT_EQ(books.budget().thrift, Thrift::none);
+  EXPECT_EQ(books.budget().restraint, Restraint::none);
 }
 
 TEST(Budgets, StartAfreshEachPeriodAndAfterARaise) {
@@ -181,20 +181,20 @@ TEST(Budgets, SurviveAClockThatJumps) {
 
 TEST(BudgetShaping, TightensInStepsAndNeverSlowsAnotherGroup) {
   const LeaseTerms buys_time{.job = "long", .expected = 2h};
-  for (const auto& [spent, thrift] : {std::pair{700, Thrift::none},
-                                      {780, Thrift::no_time_buying},
-                                      {880, Thrift::economy},
-                                      {2000, Thrift::fewer_clusters}}) {
+  for (const auto& [spent, restraint] : {std::pair{700, Restraint::none},
+                                         {780, Restraint::no_time_buying},
+                                         {880, Restraint::economy},
+                                         {2000, Restraint::fewer_clusters}}) {
     Books books(shaped(1000));
     books.already_spent(spent);
     books.restart();
     books.run_for(1min);
-    EXPECT_EQ(books.budget().thrift, thrift);
-    EXPECT_EQ(books.decided("budget_tightened"), thrift == Thrift::none ? 0 : 1);
-    EXPECT_EQ(books.size_for("ETL", buys_time) > Size::medium, thrift == Thrift::none);
+    EXPECT_EQ(books.budget().restraint, restraint);
+    EXPECT_EQ(books.decided("budget_tightened"), restraint == Restraint::none ? 0 : 1);
+    EXPECT_EQ(books.size_for("ETL", buys_time) > Size::medium, restraint == Restraint::none);
     EXPECT_EQ(books.etl.size(), Size::medium);
-    EXPECT_EQ(books.etl.spec().clusters->max, thrift == Thrift::fewer_clusters ? 3 : 6);
-    if (thrift >= Thrift::economy) {
+    EXPECT_EQ(books.etl.spec().clusters->max, restraint == Restraint::fewer_clusters ? 3 : 6);
+    if (restraint >= Restraint::economy) {
       EXPECT_EQ(books.etl.spec().scaling_policy, ScalingPolicy::economy);
     }
     EXPECT_GT(books.size_for("BI", buys_time), Size::medium);
@@ -238,7 +238,7 @@ TEST(BudgetShaping, NeverRefusesAnUpsizeThatSavesCredits) {
   for (int run = 0; run < 5; ++run) run_spilling_job();
   books.reload(shaped(1000));
   books.run_for(1min);
-  ASSERT_EQ(books.budget().thrift, Thrift::fewer_clusters);
+  ASSERT_EQ(books.budget().restraint, Restraint::fewer_clusters);
   EXPECT_GT(run_spilling_job(), Size::medium);
 }
 

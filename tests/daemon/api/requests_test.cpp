@@ -2,7 +2,7 @@
 
 #include <boost/json/parse.hpp>
 
-#include "controllers/text.hpp"
+#include "core/text.hpp"
 #include "daemon/api/access.hpp"
 #include "daemon/api/parse.hpp"
 #include "tests/support/support.hpp"

@@ -5,8 +5,8 @@
 
 #include <boost/json/parse.hpp>
 
+#include "core/text.hpp"
 #include "daemon/monitoring/repeat_filter.hpp"
-#include "daemon/terminal.hpp"
 
 namespace breakeven::logging {
 namespace {
@@ -35,9 +35,7 @@ TEST(Log, UsersTextCannotForgeALine) {
   }));
 }
 
-TEST(Log, LeavesOtherAlphabetsAlone) {
-  EXPECT_EQ(terminal::printable("café 夜間 — £5"), "café 夜間 — £5");
-}
+TEST(Log, LeavesOtherAlphabetsAlone) { EXPECT_EQ(printable("café 夜間 — £5"), "café 夜間 — £5"); }
 
 TEST(Log, TenMinutesOfOneErrorMakeTenLines) {
   RepeatFilter filter;

@@ -2,7 +2,7 @@
 
 #include <regex>
 
-#include "tests/daemon/client/scripted_api.hpp"
+#include "tests/cli/client/scripted_api.hpp"
 
 namespace breakeven::test {
 namespace {

@@ -4,7 +4,7 @@
 #include <boost/json/parse.hpp>
 
 #include "daemon/monitoring/webhook_queue.hpp"
-#include "tests/daemon/client/scripted_api.hpp"
+#include "tests/cli/client/scripted_api.hpp"
 
 namespace breakeven::test {
 namespace {

@@ -36,7 +36,7 @@ class EitherStore : public testing::TestWithParam<std::string> {
   Epoch lead() { return open().acquire("first").value(); }
 
   std::vector<std::int64_t> journal_ids(const JournalQuery& query) {
-    Connection reader(location, Connection::Access::read);
+    Connection reader(location, Connection::Mode::read);
     std::vector<std::int64_t> ids;
     for (const auto& entry : read_journal(reader, query).entries) ids.push_back(entry.id);
     return ids;
@@ -166,7 +166,7 @@ TEST_P(EitherStore, GivesEachRequestOnceInOrderToTheCurrentLeader) {
     EXPECT_TRUE(claim_requests(database, epoch + 1).empty());
     const auto claimed = claim_requests(database, epoch);
     ASSERT_EQ(claimed.size(), 11);
-    EXPECT_TRUE(std::ranges::is_sorted(claimed, {}, &Letter::serial));
+    EXPECT_TRUE(std::ranges::is_sorted(claimed, {}, &RelayedMessage::serial));
     EXPECT_EQ(claimed[1].text, "ask 2");
     EXPECT_TRUE(claim_requests(database, epoch).empty());
 

@@ -1,0 +1,109 @@
+#include "cli/client/api.hpp"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/json/parse.hpp>
+
+#include "cli/terminal.hpp"
+
+namespace breakeven::client {
+namespace {
+
+constexpr std::size_t largest_api_reply = 64 << 20;
+
+ApiResult result_of(const std::string& url, const Outcome<http::ClientReply>& reply) {
+  if (!reply) return ApiError{0, "No answer from " + url + " (" + reply.error().message + ")."};
+  if (reply->status == 204) return boost::json::value();
+  boost::json::error_code unreadable;
+  boost::json::value body = boost::json::parse(reply->body, unreadable);
+  if (reply->ok() && body.is_object()) return body;
+
+  const boost::json::value* detail =
+      body.is_object() ? body.get_object().if_contains("detail") : nullptr;
+  if (!detail || !detail->is_string()) {
+    return ApiError{0, url + " answered HTTP " + std::to_string(reply->status) +
+                           ", but not as breakeven does."};
+  }
+  std::string message = printable(detail->get_string());
+  if (!message.ends_with('.') && !message.ends_with('?')) message += '.';
+  if (reply->status == 401) message += " Check --token-file or BREAKEVEN_TOKEN.";
+  return ApiError{reply->status, message};
+}
+
+std::string advice_on_silence(const std::string& problems) {
+  return problems.find("certificate") != std::string::npos
+             ? " Give the daemon's certificate, or its authority's, with --ca-file."
+             : " Check the address, and `systemctl status breakeven` on its host.";
+}
+
+}  // namespace
+
+std::string target_path(const std::string& name) {
+  return "/v1/targets/" + http::percent_encode(name);
+}
+
+std::string lease_path(const std::string& id) { return "/v1/leases/" + http::percent_encode(id); }
+
+ApiRequest release_call(const std::string& id, bool succeeded) {
+  return {"DELETE", lease_path(id) + (succeeded ? "?succeeded=true" : "?succeeded=false")};
+}
+
+struct Api::Attempt {
+  ApiRequest call;
+  std::function<void(ApiResult)> done;
+  std::size_t host = 0;
+  std::size_t tried = 0;
+  std::string problems;
+};
+
+Api::Api(boost::asio::io_context& io, Endpoint endpoint)
+    : endpoint_(std::move(endpoint)), http_(io) {}
+
+void Api::send(ApiRequest call, std::function<void(ApiResult)> done) {
+  try_host(std::make_shared<Attempt>(Attempt{std::move(call), std::move(done), preferred_}));
+}
+
+void Api::try_host(const std::shared_ptr<Attempt>& attempt) {
+  http::ClientRequest request{
+      .method = attempt->call.method,
+      .url = http::join_url(endpoint_.urls.at(attempt->host), attempt->call.path),
+      .body = attempt->call.body,
+      .timeout = attempt->call.timeout,
+      .max_reply = largest_api_reply,
+      .ca_file = endpoint_.ca_file,
+      .bearer = endpoint_.token};
+  if (!request.body.empty()) request.headers.emplace_back("Content-Type", "application/json");
+
+  http_.send(std::move(request), [this, attempt](const Outcome<http::ClientReply>& reply) {
+    ApiResult result = result_of(endpoint_.urls[attempt->host], reply);
+    if (result || !result.error().is_passing()) {
+      preferred_ = attempt->host;
+      return attempt->done(std::move(result));
+    }
+    const ApiError& error = result.error();
+    attempt->problems += (attempt->problems.empty() ? "" : " ") + error.message;
+    attempt->host = (attempt->host + 1) % endpoint_.urls.size();
+    if (++attempt->tried < endpoint_.urls.size()) return try_host(attempt);
+    if (error.status == 0) attempt->problems += advice_on_silence(attempt->problems);
+    attempt->done(ApiError{error.status, attempt->problems});
+  });
+}
+
+ApiResult try_call(const Endpoint& endpoint, ApiRequest call) {
+  boost::asio::io_context io;
+  Api api(io, endpoint);
+  std::optional<ApiResult> result;
+  api.send(std::move(call), [&](ApiResult answer) { result = std::move(answer); });
+  while (!result) io.run_one();
+  return std::move(*result);
+}
+
+boost::json::value call(const Endpoint& endpoint, ApiRequest call) {
+  const std::string lister = call.path.starts_with("/v1/leases") ? "leases" : "status";
+  ApiResult result = try_call(endpoint, std::move(call));
+  if (result) return std::move(*result);
+  const ApiError& error = result.error();
+  throw cli::CommandError(error.message +
+                          (error.status == 404 ? " See `breakeven " + lister + "`." : ""));
+}
+
+}  // namespace breakeven::client

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+#include <functional>
+#include <string>
+
+#include "cli/client/endpoint.hpp"
+#include "connectors/http/client.hpp"
+
+// The daemon's HTTP API, as its commands call it.
+
+namespace breakeven::client {
+
+struct ApiRequest {
+  std::string method = "GET";
+  std::string path;
+  std::string body;        // JSON, or empty.
+  Duration timeout = 10s;  // For each host.
+};
+
+std::string target_path(const std::string& name);
+std::string lease_path(const std::string& id);
+ApiRequest release_call(const std::string& id, bool succeeded);
+
+struct ApiError {
+  int status = 0;       // 0 if no daemon answered.
+  std::string message;  // Printable, and says what to do.
+
+  // Whether the same call may work later, or on another host.
+  [[nodiscard]] bool is_passing() const { return status == 0 || status == 429 || status >= 500; }
+};
+
+using ApiResult = Outcome<boost::json::value, ApiError>;
+
+// Tries each host in turn, starting with the one that answered last. Every call that the commands
+// make is safe to repeat.
+class Api {
+ public:
+  Api(boost::asio::io_context& io, Endpoint endpoint);
+  void send(ApiRequest call, std::function<void(ApiResult)> done);
+
+ private:
+  struct Attempt;
+  void try_host(const std::shared_ptr<Attempt>& attempt);
+
+  Endpoint endpoint_;
+  http::Client http_;
+  std::size_t preferred_ = 0;
+};
+
+ApiResult try_call(const Endpoint& endpoint, ApiRequest call);
+// Throws cli::CommandError.
+boost::json::value call(const Endpoint& endpoint, ApiRequest call);
+
+}  // namespace breakeven::client

@@ -1,0 +1,261 @@
+#include "cli/client/views.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/text.hpp"
+
+namespace breakeven::client {
+namespace {
+
+using terminal::Cell;
+using terminal::Colour;
+using terminal::Row;
+
+std::string two_decimals(double value) { return format_fixed(value, 2); }
+
+std::string range_text(Node range) {
+  return range["min"].text() +
+         (range["min"].json() == range["max"].json() ? "" : " to " + range["max"].text());
+}
+
+Colour colour_of_tone(Node decision) {
+  const std::string tone = decision["tone"].text();
+  if (tone == "alert") return Colour::red;
+  if (tone == "notice") return Colour::yellow;
+  return tone == "change" ? Colour::cyan : Colour::dim;
+}
+
+Cell health_cell(Node target) {
+  const std::string health = target["health"].text();
+  if (health == "failing" || health == "stale") return {health, Colour::red};
+  if (health != "ok") return {health, Colour::dim};
+  if (target["frozen"]) return {"frozen", Colour::yellow};
+  if (target["override"]) return {"override", Colour::yellow};
+  if (target["decision"]["tone"].text() == "alert") return {"alert", Colour::red};
+  return {health, Colour::green};
+}
+
+// Higher is worse.
+std::pair<int, double> urgency_of(Node target) {
+  const Node warehouse = target["warehouse"];
+  const std::string health = target["health"].text();
+  const std::array signs{health == "failing",
+                         health == "stale",
+                         target["decision"]["tone"].text() == "alert",
+                         target[target["kind"].text()]["observed"]["queued"].number() > 0,
+                         static_cast<bool>(target["override"]),
+                         health != "ok",
+                         !target["leases"].items().empty()};
+  return {static_cast<int>(signs.end() - std::ranges::find(signs, true)),
+          warehouse["credits_per_hour"].number() + target["runner"]["dollars_per_hour"].number()};
+}
+
+std::vector<Cell> warehouse_cells(Node warehouse) {
+  const Node seen = warehouse["observed"];
+  if (!seen) return {{"?"}, {"?"}, {"?"}, {"?"}};
+  std::string capacity = seen["size"].text("?");
+  if (seen["started_clusters"].number() > 1) capacity += " x" + seen["started_clusters"].text();
+  const std::string state = seen["state"].text();
+  if (state != "started") capacity += state == "suspended" ? ", off" : ", " + state;
+  return {{capacity},
+          {seen["running"].text("?")},
+          {seen["queued"].text("?"), seen["queued"].number() > 0 ? Colour::yellow : Colour::plain},
+          {two_decimals(warehouse["credits_per_hour"].number()) + " cr"}};
+}
+
+std::vector<Cell> runner_cells(Node runner) {
+  const Node seen = runner["observed"];
+  const bool guessed = seen["queue_estimated"] && seen["queued"].number() > 0;
+  return {{seen["ready"].text("?") + " of " + seen["desired"].text("?") +
+           (seen["paused"] ? ", paused" : " ready")},
+          {seen["busy"].text("?")},
+          {(guessed ? "~" : "") + seen["queued"].text("?"),
+           seen["queued"].number() > 0 ? Colour::yellow : Colour::plain},
+          {seen["desired"] ? "$" + two_decimals(runner["dollars_per_hour"].number()) : "?"}};
+}
+
+std::string tenure_of(Node override, WallTime now) {
+  return "by " + override["by"].text() + " for another " +
+         describe_duration(override["expires"].time() - now) + ": " + override["reason"].text();
+}
+
+Row target_row(Node fleet, Node target) {
+  Row row{.cells = {{target["name"].text(), Colour::bold}, health_cell(target)}};
+  const auto detail =
+      target["warehouse"] ? warehouse_cells(target["warehouse"]) : runner_cells(target["runner"]);
+  row.cells.insert(row.cells.end(), detail.begin(), detail.end());
+
+  const Node decision = target["decision"];
+  const std::string reason = decision["reason"].text();
+  row.notes.push_back({decision["sentence"].text() + " [" + reason + "]",
+                       decision["tone"].text() == "alert" ? Colour::red : Colour::plain});
+  if (target["override"] && reason != "overridden" && reason != "frozen") {
+    row.notes.push_back(
+        {"override " + tenure_of(target["override"], fleet["now"].time()), Colour::yellow});
+  }
+  if (target["dry_run"] && !fleet["dry_run"]) {
+    row.notes.push_back({"dry run: no change is sent to this target", Colour::yellow});
+  }
+  return row;
+}
+
+std::string targets_table(const terminal::Style& style, const std::vector<Row>& rows) {
+  return table(style, {"TARGET", "STATE", "CAPACITY", "RUN", "WAIT", "AN HOUR"}, rows);
+}
+
+std::string cost_of(Node fleet) {
+  double credits = 0;
+  double dollars = 0;
+  int unread = 0;
+  for (const Node target : fleet["targets"].items()) {
+    if (target["health"].text() == "stale" || !target["age_seconds"]) {
+      ++unread;
+      continue;
+    }
+    credits += target["warehouse"]["credits_per_hour"].number();
+    dollars += target["runner"]["dollars_per_hour"].number();
+  }
+  return two_decimals(credits) + " credits" +
+         (dollars > 0 ? " and $" + two_decimals(dollars) : "") + " an hour" +
+         (unread > 0 ? " (not counting " + std::to_string(unread) + " unread)" : "");
+}
+
+std::string banners_of(const terminal::Style& style, Node fleet) {
+  std::string text;
+  const auto add = [&](Colour colour, const std::string& line) {
+    text += style.paragraph(colour, line) + "\n";
+  };
+  if (fleet["dry_run"]) add(Colour::yellow, "DRY RUN: no change is sent, overrides included.");
+  if (fleet["freeze"]) {
+    add(Colour::yellow,
+        "FROZEN at " + cost_of(fleet) + ", " + tenure_of(fleet["freeze"], fleet["now"].time()));
+    add(Colour::plain, "To end it: breakeven override --all --clear");
+  }
+  if (fleet["config_error"]) {
+    add(Colour::red, "RELOAD REFUSED, so the old config runs: " + fleet["config_error"].text());
+  }
+  return text.empty() ? text : text + "\n";
+}
+
+std::string budgets_view(const terminal::Style& style, Node budgets) {
+  std::vector<Row> rows;
+  for (const Node budget : budgets.items()) {
+    const double quota = budget["quota_credits"].number();
+    const double spent = budget["spent_credits"].number();
+    const Node forecast = budget["forecast_credits"];
+    rows.push_back({{{budget["name"].text(), Colour::bold},
+                     {format_fixed(spent, 1) + " (" + format_fixed(100 * spent / quota, 0) + "%)",
+                      spent >= quota ? Colour::red : Colour::plain},
+                     {format_fixed(quota, 0)},
+                     {forecast ? format_fixed(forecast.number(), 0) : "?",
+                      forecast.number() > quota ? Colour::yellow : Colour::plain},
+                     {budget["period_end"].text().substr(0, 10)},
+                     {budget["thrift"].text()}}});
+  }
+  if (rows.empty()) return "";
+  return "\n" + table(style, {"BUDGET", "SPENT", "QUOTA", "FORECAST", "ENDS", "THRIFT"}, rows);
+}
+
+std::vector<std::pair<std::string, std::string>> facts_about(Node target) {
+  std::vector<std::pair<std::string, std::string>> facts;
+  const auto add = [&](const char* label, Node shown_if, const std::string& value) {
+    if (shown_if) facts.emplace_back(label, value);
+  };
+  const Node warehouse = target["warehouse"];
+  const Node runner = target["runner"];
+  const auto add_credits = [&](const char* label, const char* key, const char* unit) {
+    add(label, warehouse, two_decimals(warehouse[key].number()) + unit);
+  };
+  add("Reading", target["age_seconds"],
+      describe_duration(target["age_seconds"].seconds()) + " old");
+  add("Wanted size", warehouse["wanted"]["size"], warehouse["wanted"]["size"].text());
+  add("Resting size", warehouse["resting_size"], warehouse["resting_size"].text());
+  add("Size limits", warehouse["size_limits"], range_text(warehouse["size_limits"]));
+  add("Clusters", warehouse["observed"]["clusters"],
+      range_text(warehouse["observed"]["clusters"]) + ", " +
+          warehouse["observed"]["scaling_policy"].text("?"));
+  add("Cluster limits", warehouse["cluster_limits"], range_text(warehouse["cluster_limits"]));
+  add_credits("An hour sooner", "hour_value", " credits");
+  add_credits("Above rest", "above_rest_credits_per_hour", " credits an hour");
+  add_credits("Spent", "spent_credits", " credits");
+  add_credits("Idle time saved", "saved_credits", " credits");
+  add_credits("Reading history", "history_credits", " credits");
+  add("Wanted count", runner["wanted"]["count"], runner["wanted"]["count"].text());
+  add("Count limits", runner, range_text(runner["limits"]));
+  add("Starting", runner["observed"]["starting"], runner["observed"]["starting"].text());
+  add("Above rest", runner,
+      "$" + two_decimals(runner["above_rest_dollars_per_hour"].number()) + " an hour");
+  return facts;
+}
+
+}  // namespace
+
+std::string fleet_view(const terminal::Style& style, Node fleet, std::size_t most) {
+  std::multimap<std::pair<int, double>, Node, std::greater<>> targets;
+  for (const Node target : fleet["targets"].items()) targets.emplace(urgency_of(target), target);
+  if (targets.empty()) {
+    return banners_of(style, fleet) + "No targets. Add them to the config, then reload.\n";
+  }
+
+  std::vector<Row> rows;
+  for (const auto& [urgency, target] : targets) {
+    if (rows.size() < most) rows.push_back(target_row(fleet, target));
+  }
+  std::string total = std::to_string(targets.size()) +
+                      (targets.size() == 1 ? " target" : " targets") + " at " + cost_of(fleet) +
+                      ".";
+  if (rows.size() < targets.size()) {
+    total += " These are the worst " + std::to_string(most) + "; --all lists the rest.";
+  }
+  return banners_of(style, fleet) + targets_table(style, rows) +
+         budgets_view(style, fleet["budgets"]) + "\n" + style.paragraph(Colour::dim, total) + "\n";
+}
+
+std::string target_view(const terminal::Style& style, Node fleet, Node target) {
+  std::string text =
+      banners_of(style, fleet) + targets_table(style, {target_row(fleet, target)}) + "\n";
+  for (auto& [label, value] : facts_about(target)) {
+    label.resize(17, ' ');
+    text += style.paint(Colour::dim, label) + printable(value) + "\n";
+  }
+  if (target["leases"].items().empty()) return text;
+  return text + "\n" + leases_view(style, target["leases"], fleet["now"].time());
+}
+
+std::string leases_view(const terminal::Style& style, Node leases, WallTime now) {
+  std::vector<Row> rows;
+  for (const Node lease : leases.items()) {
+    rows.push_back({{{lease["id"].text(), Colour::bold},
+                     {lease["target"].text()},
+                     {lease["owner"].text()},
+                     {describe_duration(now - lease["taken"].time())},
+                     {describe_duration(lease["expires"].time() - now)}},
+                    {{lease["sentence"].text()}}});
+    const std::string job = lease["job"].text();
+    std::string& note = rows.back().notes.front().text;
+    if (!note.starts_with(job)) note = job + ": " + note;
+    if (!lease["ready"]) rows.back().notes.push_back({"waiting for capacity", Colour::yellow});
+  }
+  if (rows.empty()) return "No live leases.\n";
+  return table(style, {"LEASE", "TARGET", "OWNER", "HELD", "LEFT"}, rows);
+}
+
+std::string JournalView::add(Node decision) {
+  constexpr std::size_t indent = 9;
+  const std::string at = format_time(decision["at"].time());
+  std::string text;
+  if (day_ != at.substr(0, 10)) {
+    day_ = at.substr(0, 10);
+    text = style_.paint(Colour::dim, day_ + ", UTC") + "\n";
+  }
+  const std::string target = printable(decision["target"].text());
+  return text + style_.paint(Colour::dim, at.substr(11, 8)) + " " +
+         (target.empty() ? "" : style_.paint(Colour::bold, target) + "  ") +
+         style_.paint(colour_of_tone(decision), printable(decision["reason"].text())) + "\n" +
+         std::string(indent, ' ') +
+         style_.paragraph(Colour::plain, decision["sentence"].text(), indent) + "\n";
+}
+
+}  // namespace breakeven::client

@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <sstream>
+
+#include "cli/client/job_process.hpp"
+#include "cli/client/leased_run.hpp"
+#include "cli/commands/table.hpp"
+#include "daemon/random_text.hpp"
+
+namespace breakeven::cli {
+namespace {
+
+std::vector<int> ok_statuses(const Arguments& arguments) {
+  std::vector<int> statuses{0};
+  for (const std::string& list : arguments.all("--ok-exit")) {
+    std::istringstream items(list);
+    for (std::string item; std::getline(items, item, ',');) {
+      const auto status = parse_count(item);
+      if (!status || *status > 255)
+        throw UsageError("--ok-exit takes statuses up to 255, such as 1,2.");
+      statuses.push_back(*status);
+    }
+  }
+  return statuses;
+}
+
+boost::json::object lease_terms(const Arguments& arguments) {
+  boost::json::object terms{{"job", *arguments.text("--job")}};
+  if (const auto variant = arguments.text("--variant")) terms["variant"] = *variant;
+  for (const std::string field : {"ttl", "expected", "deadline"}) {
+    if (const auto span = arguments.duration("--" + field)) terms[field] = format_duration(*span);
+  }
+  if (const auto size = arguments.size("--size")) terms["size"] = name_of(*size);
+  if (const auto tasks = arguments.count("--tasks")) terms["tasks"] = *tasks;
+  return terms;
+}
+
+int exec_with_leases(const Arguments& arguments) {
+  client::LeasedRun run{.command = arguments.all("COMMAND"),
+                        .ok_statuses = ok_statuses(arguments),
+                        .strict = arguments.has("--strict"),
+                        .quiet = arguments.has("--quiet")};
+  std::vector<std::string> targets = arguments.all("--target");
+  std::ranges::sort(targets);
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  for (const std::string& target : targets) {
+    boost::json::object& lease = run.leases.emplace_back(lease_terms(arguments));
+    const auto id = arguments.text("--id");
+    lease["target"] = target;
+    lease["id"] = !id ? random_hex(8) : targets.size() == 1 ? *id : *id + "." + target;
+  }
+
+  try {
+    run.endpoint = client::find_endpoint(arguments);
+  } catch (const CommandError& error) {
+    if (run.strict) throw CommandError(error.what());
+    client::warn_job(std::string(error.what()) + " Running without a lease.");
+    run.leases.clear();
+  }
+  return client::run_leased(run);
+}
+
+}  // namespace
+
+Subcommand exec_command() {
+  return {
+      .name = "exec",
+      .summary = "Hold a lease while a command runs",
+      .details =
+          "Asks for capacity, waits up to 30 s for it, runs the command, renews the lease "
+          "meanwhile "
+          "and releases it afterwards. If the daemon refuses or does not answer, it warns and runs "
+          "the command all the same.\n\nSignals are passed on, and the exit status is the "
+          "command's. The command does not get BREAKEVEN_TOKEN.",
+      .options = client::with_endpoint_options(
+          {{.name = "--target",
+            .value = "NAME",
+            .help = "A warehouse or a runner; repeat it for several",
+            .required = true,
+            .repeats = true},
+           {.name = "--job",
+            .value = "NAME",
+            .help = "Run times are learned under this name",
+            .required = true},
+           {.name = "--variant",
+            .value = "NAME",
+            .help = "Learn this kind of run apart, such as full-refresh"},
+           {.name = "--expected", .value = "DURATION", .help = "The run time at the resting size"},
+           {.name = "--deadline", .value = "DURATION", .help = "The longest that the run may take"},
+           {.name = "--size", .value = "SIZE", .help = "Ask for this warehouse size"},
+           {.name = "--tasks", .value = "N", .help = "Reserve runner slots"},
+           {.name = "--ttl",
+            .value = "DURATION",
+            .help = "How long the lease outlives a killed job (default: 2m)"},
+           {.name = "--id", .value = "ID", .help = "The lease's id (default: a random one)"},
+           {.name = "--ok-exit",
+            .value = "N,...",
+            .help = "Statuses besides 0 that count as a full run",
+            .repeats = true},
+           {.name = "--strict", .help = "With no lease, exit 1 and do not run the command"},
+           {.name = "--quiet", .help = "Print only warnings", .letter = 'q'},
+           {.name = "COMMAND",
+            .help = "The program and its arguments, run with no shell",
+            .required = true,
+            .repeats = true}}),
+      .examples = {"breakeven exec --target TRANSFORM_WH --job nightly -- dbt build",
+                   "breakeven exec --target etl --job backfill --tasks 80 -- ./backfill.sh"},
+      .run = exec_with_leases};
+}
+
+}  // namespace breakeven::cli

@@ -1,0 +1,95 @@
+#include "cli/offline/account_source.hpp"
+
+#include <exception>
+
+#include "cli/commands/command.hpp"
+#include "connectors/snowflake/query.hpp"
+#include "connectors/snowflake/sql.hpp"
+#include "core/text.hpp"
+
+namespace breakeven::cli {
+namespace {
+
+using connectors::SqlStatement;
+
+constexpr Duration longest_show = 1min;
+constexpr Duration longest_export = 1h;
+
+Outcome<Done> feed_result(const SnowflakeAccount& snowflake, const SqlStatement& statement,
+                          Duration limit, const analysis::TableReader& reader) {
+  analysis::TableFeed feed(reader);
+  std::vector<std::string_view> cells;
+  std::int64_t rows = 0;
+  std::exception_ptr failure;
+  auto ran = connectors::query_snowflake(snowflake, statement, limit, [&](const auto& row) {
+    if (failure) return;
+    try {
+      if (rows++ == 0) {
+        cells.assign(row.columns.names.begin(), row.columns.names.end());
+        feed.take_header(cells);
+      }
+      cells.clear();
+      for (const connectors::Cell& cell : row.cells) cells.push_back(cell.value_or(""));
+      feed.take_row(cells, rows);
+      if (reader.on_progress && rows % 1'000 == 0) reader.on_progress(0);
+    } catch (const analysis::InputError&) {
+      failure = std::current_exception();
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+  return ran;
+}
+
+// They stay unknown where the role may not see them.
+void read_parameters(const SnowflakeAccount& snowflake, const std::string& warehouse,
+                     analysis::KnownSettings& known) {
+  const SqlStatement show{connectors::sql_of(ReadParameters{warehouse})};
+  std::ignore = query_snowflake(snowflake, show, longest_show, [&](const connectors::Row& row) {
+    const std::string key = to_upper(row.text("key"));
+    const auto value = row.count("value");
+    if (key == "MAX_CONCURRENCY_LEVEL" && value > 0) known.max_concurrency = value;
+    if (key == "STATEMENT_TIMEOUT_IN_SECONDS" && value) known.statement_timeout = 1s * *value;
+  });
+}
+
+std::string export_fix(const Failure& failure, const SnowflakeAccount& snowflake) {
+  if (failure.fault != Fault::denied && failure.fault != Fault::not_found) return {};
+  return "; the export needs --run-on with a warehouse that the role may use, and " +
+         connectors::grant_database_role_sql("GOVERNANCE_VIEWER", snowflake.role);
+}
+
+}  // namespace
+
+analysis::QueryHistory AccountSource::read(int days, const analysis::ImportOptions& options,
+                                           analysis::Account& account) const try {
+  if (account.warehouses.empty()) {
+    const auto shown = feed_result(snowflake, {connectors::sql_of(PollWarehouses{})}, longest_show,
+                                   warehouses_reader(account));
+    if (!shown) throw CommandError(shown.error().message);
+  }
+  const auto source = [&](analysis::TableReader reader) {
+    reader.on_progress = [&](std::uint64_t) {
+      if (options.progress) options.progress("Downloading", std::nullopt);
+    };
+    const SqlStatement select{analysis::export_query(days), connectors::stored_name(run_on)};
+    const auto ran = feed_result(snowflake, select, longest_export, reader);
+    if (!ran) throw CommandError(ran.error().message + export_fix(ran.error(), snowflake));
+  };
+  analysis::QueryHistory history = analysis::read_history(source, options);
+
+  if (options.details && account.monitors.empty() &&
+      !feed_result(snowflake, {connectors::sql_of(ReadMonitors{})}, longest_show,
+                   monitors_reader(account))) {
+    history.notes.emplace_back("The resource monitors could not be read, so were not checked.");
+  }
+  for (const analysis::WarehouseHistory& warehouse : history.warehouses) {
+    const auto listed = account.warehouses.find(warehouse.name);
+    if (listed != account.warehouses.end())
+      read_parameters(snowflake, warehouse.name, listed->second);
+  }
+  return history;
+} catch (const analysis::InputError& error) {
+  throw CommandError(std::string("Snowflake's answer cannot be used: ") + error.what());
+}
+
+}  // namespace breakeven::cli

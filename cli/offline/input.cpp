@@ -1,0 +1,206 @@
+#include "cli/offline/input.hpp"
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <system_error>
+
+#include "analysis/import/history_reader.hpp"
+#include "cli/offline/account_source.hpp"
+#include "cli/terminal.hpp"
+#include "config/config.hpp"
+#include "config/time_zones.hpp"
+#include "core/break_even.hpp"
+#include "core/text.hpp"
+
+namespace breakeven::cli {
+namespace {
+
+constexpr int usual_history_days = 14;
+
+void with_input_file(const std::string& path, const std::function<void(std::istream&)>& read) {
+  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  if (!file) {
+    throw UsageError(path + ": " + std::generic_category().message(errno) + "; check the path");
+  }
+  try {
+    read(file);
+  } catch (const analysis::InputError& error) {
+    throw UsageError(path + ": " + printable(error.what()));
+  }
+}
+
+analysis::KnownSettings settings_given(const Arguments& arguments) {
+  analysis::KnownSettings given{.size = arguments.size("--size"),
+                                .hardware = generation_in(arguments),
+                                .clusters = arguments.range("--clusters")};
+  if (given.clusters && given.clusters->min < 1) throw UsageError("--clusters starts at 1: 1-4");
+  if (const auto text = arguments.text("--auto-suspend")) {
+    // Snowflake itself gives it in bare seconds.
+    const auto seconds = to_lower(*text) == "never" ? 0 : parse_count(*text);
+    given.auto_suspend = seconds ? 1s * *seconds : arguments.duration("--auto-suspend");
+  }
+  if (const auto text = arguments.text("--scaling-policy")) {
+    given.scaling_policy = parse_scaling_policy(*text);
+    if (!given.scaling_policy) throw UsageError("--scaling-policy takes standard or economy");
+  }
+  return given;
+}
+
+analysis::ImportOptions import_options(const Arguments& arguments) {
+  analysis::ImportOptions options{.keep_literals = arguments.has("--show-sql"),
+                                  .skip_bad_rows = arguments.has("--skip-bad-rows")};
+  if (const auto order = arguments.text("--date-order")) {
+    const std::string letters = to_lower(*order);
+    if (letters != "dmy" && letters != "mdy") throw UsageError("--date-order takes dmy or mdy");
+    options.date_order =
+        letters == "dmy" ? analysis::DateOrder::day_first : analysis::DateOrder::month_first;
+  }
+  if (const auto name = arguments.text("--timezone")) {
+    options.zone = load_time_zone(*name);
+    if (!options.zone) throw UsageError("--timezone takes a name such as America/Los_Angeles");
+  }
+  return options;
+}
+
+int history_days(const Arguments& arguments) {
+  const int days = arguments.count("--days").value_or(usual_history_days);
+  if (days < 1 || days > 365) throw UsageError("--days takes 1 to 365, as Snowflake keeps a year");
+  return days;
+}
+
+Config config_for(const Arguments& arguments, bool signs_in) {
+  const auto file = arguments.text(config_option.name);
+  if (!file) return {};
+  auto config = load_config(*file, Secrets::skip);
+  if (config && signs_in && config->accounts.snowflake) config = load_config(*file);
+  if (!config) throw UsageError(config.error().message);
+  return std::move(*config);
+}
+
+AccountSource account_source(const Arguments& arguments, const Config& config) {
+  const auto connection = arguments.text("--connection");
+  const auto account = config.accounts.snowflake && !connection
+                           ? *config.accounts.snowflake
+                           : load_snowflake_connection(connection.value_or(""));
+  if (!account) throw UsageError(account.error().message);
+  return {*account, arguments.text("--run-on").value_or(config.settings.history_warehouse)};
+}
+
+void note_unlisted(OfflineInput& input) {
+  if (input.account.warehouses.empty()) return;
+  std::string names;
+  for (const analysis::WarehouseHistory& warehouse : input.history.warehouses) {
+    if (input.account.listed(warehouse.name) != nullptr) continue;
+    names += (names.empty() ? "" : ", ") + warehouse.name;
+  }
+  if (!names.empty()) input.history.notes.push_back("SHOW WAREHOUSES does not list " + names + ".");
+}
+
+}  // namespace
+
+std::vector<Option> offline_options(const std::vector<Option>& own) {
+  std::vector<Option> options{
+      {.name = "HISTORY.csv", .help = "A QUERY_HISTORY export, or - for standard input"},
+      {"--config", "FILE", "A config file, for limits, rates and the account", false, false, 'c'},
+      json_option,
+      {"--html", "FILE", "Also write a report as one page"},
+      {"--warehouses", "FILE", "A SHOW WAREHOUSES export, for today's settings"},
+      {"--monitors", "FILE", "A SHOW RESOURCE MONITORS export"},
+      {"--auto-suspend", "DURATION", "Today's AUTO_SUSPEND, such as 60s or never"},
+      generation_option,
+      {"--clusters", "RANGE", "Today's cluster range, such as 1-4"},
+      {"--scaling-policy", "POLICY", "Today's policy: standard or economy"},
+      {"--size", "SIZE", "Today's size, if the export has none"},
+      {"--from-account", "", "Read history and settings from Snowflake"},
+      {"--connection", "NAME", "For --from-account: one in connections.toml"},
+      {"--run-on", "WAREHOUSE", "For --from-account: where the query runs"},
+      {"--days", "N", "How many days to export (default: 14)"},
+      {"--print-query", "", "Print the export query, and stop"},
+      {"--timezone", "ZONE", "The zone of times with no offset (default: UTC)"},
+      {"--date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2026"},
+      {"--skip-bad-rows", "", "Count rows that cannot be read, and go on"},
+      {"--show-sql", "", "Leave the literals in query text unmasked"}};
+  options.insert(options.begin() + 1, own.begin(), own.end());
+  return options;
+}
+
+std::optional<OfflineInput> read_offline_input(const Arguments& arguments, bool details,
+                                               const analysis::Progress& progress) {
+  if (arguments.has("--print-query")) {
+    std::cout << analysis::export_query(history_days(arguments)) << ";\n";
+    return std::nullopt;
+  }
+  const auto file = arguments.text("HISTORY.csv");
+  if (file.has_value() == arguments.has("--from-account")) {
+    throw UsageError(
+        "name a QUERY_HISTORY export or pass --from-account, but not both; "
+        "--print-query prints the export's query");
+  }
+  for (const char* name : {"--days", "--connection", "--run-on"}) {
+    if (file && arguments.has(name)) throw UsageError(name + std::string(" needs --from-account"));
+  }
+  const Config config = config_for(arguments, !file);
+  OfflineInput input{.account = {.given = settings_given(arguments)}, .settings = config.settings};
+  analysis::Account& account = input.account;
+  if (const auto path = arguments.text("--warehouses")) {
+    with_input_file(*path, [&](auto& in) { read_csv(in, warehouses_reader(account)); });
+    if (account.warehouses.empty()) {
+      throw UsageError(*path + ": it lists no warehouse; export it with a role that can see them");
+    }
+  }
+  if (const auto path = arguments.text("--monitors")) {
+    with_input_file(*path, [&](auto& in) { read_csv(in, monitors_reader(account)); });
+  }
+
+  analysis::ImportOptions options = import_options(arguments);
+  options.details = details;
+  options.progress = progress;
+  options.size_of = [&](std::string_view name) { return account.settings_of(name).size; };
+  if (file) {
+    with_input_file(*file, [&](auto& in) { input.history = read_history(in, options); });
+  } else {
+    input.history =
+        account_source(arguments, config).read(history_days(arguments), options, account);
+  }
+  note_unlisted(input);
+  return input;
+}
+
+std::optional<std::string> report_file_in(const Arguments& arguments) {
+  auto page = arguments.text("--html");
+  if (!page) return page;
+  // `replay --html history.csv` is an easy slip.
+  bool is_input = to_lower(*page).ends_with(".csv");
+  for (const char* name : {"HISTORY.csv", "--warehouses", "--monitors", "--config"}) {
+    std::error_code absent;
+    is_input |= std::filesystem::equivalent(*page, arguments.text(name).value_or(""), absent);
+  }
+  if (is_input)
+    throw UsageError("--html would overwrite " + *page + "; name a file such as report.html");
+  return page;
+}
+
+std::optional<Hardware> generation_in(const Arguments& arguments) {
+  const auto text = arguments.text(generation_option.name);
+  if (!text) return std::nullopt;
+  const std::string name = to_lower(*text);
+  if (name == "1" || name == "gen1") return Hardware::gen1;
+  if (name == "2" || name == "gen2") return Hardware::gen2;
+  throw UsageError("--generation takes 1 or 2");
+}
+
+double speedup_in(const Arguments& arguments) {
+  const double speedup = arguments.number(speedup_option.name).value_or(typical_speedup);
+  if (speedup < 1 || speedup > 4) throw UsageError("--speedup takes 1 (no gain) to 4");
+  return speedup;
+}
+
+std::optional<CreditsPerHour> hour_value_in(const Arguments& arguments) {
+  const auto value = arguments.number(hour_value_option.name);
+  if (value > 1e6) throw UsageError("--hour-value takes at most 1000000");
+  return value ? std::optional(CreditsPerHour(*value)) : std::nullopt;
+}
+
+}  // namespace breakeven::cli

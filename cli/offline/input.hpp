@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/history.hpp"
+#include "analysis/import/show_exports.hpp"
+#include "cli/commands/command.hpp"
+#include "core/settings.hpp"
+
+// What `replay` and `advise` read, from files or from the account.
+
+namespace breakeven::cli {
+
+struct OfflineInput {
+  analysis::QueryHistory history;
+  analysis::Account account;
+  Settings settings;
+};
+
+// The options that read_offline_input looks at, with `own` after the first.
+std::vector<Option> offline_options(const std::vector<Option>& own);
+
+// None if the export query was asked for, and printed.
+std::optional<OfflineInput> read_offline_input(const Arguments& arguments, bool details,
+                                               const analysis::Progress& progress);
+
+inline constexpr Option generation_option{
+    .name = "--generation", .value = "N", .help = "The warehouse generation: 1 (default) or 2"};
+inline constexpr Option speedup_option{
+    .name = "--speedup", .value = "X", .help = "How much faster each size is (default: 1.6)"};
+inline constexpr Option hour_value_option{
+    .name = "--hour-value",
+    .value = "CREDITS",
+    .help = "What an hour sooner is worth (default: half the size's rate)"};
+
+// The value of --html. It may not name a file that is also read.
+std::optional<std::string> report_file_in(const Arguments& arguments);
+std::optional<Hardware> generation_in(const Arguments& arguments);
+double speedup_in(const Arguments& arguments);
+std::optional<CreditsPerHour> hour_value_in(const Arguments& arguments);
+
+}  // namespace breakeven::cli

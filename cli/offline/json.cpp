@@ -1,0 +1,148 @@
+#include "cli/offline/json.hpp"
+
+#include <array>
+#include <boost/json/value.hpp>
+
+#include "connectors/json/write.hpp"
+
+namespace breakeven::cli {
+namespace {
+
+namespace json = boost::json;
+using analysis::Advice, analysis::Finding, analysis::Forecast, analysis::JobAnswer,
+    analysis::JobQuestion, analysis::Latency, analysis::Performance, analysis::QueryHistory,
+    analysis::Replay, analysis::Savings, analysis::SizeAnswer, analysis::Snippet, analysis::Spend,
+    analysis::speedup_range, analysis::WarehouseReplay;
+
+template <class Item, class Convert = std::identity>
+json::array json_list(const std::vector<Item>& items, Convert convert = {}) {
+  json::array list;
+  for (const Item& item : items) list.emplace_back(convert(item));
+  return list;
+}
+
+json::object rows_json(const QueryHistory& history) {
+  json::object left_out;
+  for (const auto& [reason, count] : history.rows_left_out) left_out[reason] = count;
+  return {{"from", format_time(history.from)},
+          {"to", format_time(history.to)},
+          {"rows", history.rows},
+          {"rows_used", history.rows_used},
+          {"rows_left_out", left_out}};
+}
+
+json::object latency_json(const Latency& latency) {
+  return {{"mean_latency_seconds", to_seconds(latency.mean)},
+          {"p95_latency_seconds", to_seconds(latency.p95)},
+          {"mean_queued_seconds", to_seconds(latency.mean_queued)},
+          {"p95_queued_seconds", to_seconds(latency.p95_queued)}};
+}
+
+json::object performance_json(const Performance& run) {
+  json::object object{{"credits", run.credits.value()},
+                      {"idle_credits", run.idle_credits.value()},
+                      {"uptime_seconds", to_seconds(run.uptime)},
+                      {"resumes", run.resumes},
+                      {"timed_out", run.timed_out},
+                      {"worst_delay_seconds", to_seconds(run.worst_delay)}};
+  for (const auto& member : latency_json(run.latency)) object[member.key()] = member.value();
+  return object;
+}
+
+json::object savings_json(const Savings& savings) {
+  return {
+      {"credits", savings.total().value()},         {"idle", savings.idle.value()},
+      {"clusters", savings.clusters.value()},       {"size", savings.size.value()},
+      {"size_low", savings.size_range.min.value()}, {"size_high", savings.size_range.max.value()}};
+}
+
+json::object replayed_json(const WarehouseReplay& one) {
+  return {{"name", one.name},
+          {"statements", one.statements},
+          {"settings", analysis::describe(one.today)},
+          {"controls", analysis::describe_control(one.limits)},
+          {"recorded", latency_json(one.observed)},
+          {"as_configured", performance_json(one.as_configured)},
+          {"with_breakeven", performance_json(one.with_breakeven)},
+          {"savings", savings_json(one.savings)},
+          {"notes", json_list(one.notes)}};
+}
+
+json::object snippet_json(const Snippet& snippet) {
+  return {{"language", snippet.language}, {"text", snippet.text}};
+}
+
+json::object finding_json(const Finding& finding) {
+  constexpr std::array stakes{"daily_cost", "daily_exposure", "one_incident"};
+  return {
+      {"code", finding.code},
+      {"subject", finding.subject},
+      {"title", finding.title},
+      {"credits_at_stake", finding.at_stake.value()},
+      {"stake", stakes.at(static_cast<std::size_t>(finding.stake))},
+      {"daily_saving", finding.daily_saving ? json::value(finding.daily_saving->value()) : nullptr},
+      {"evidence", json_list(finding.evidence)},
+      {"statements", json_list(finding.statements)},
+      {"arithmetic", finding.arithmetic},
+      {"fix", finding.fix},
+      {"paste", json_list(finding.snippets, snippet_json)}};
+}
+
+json::object spend_json(const Spend& spend) {
+  return {{"name", spend.name}, {"credits", spend.credits.value()}};
+}
+
+json::value forecast_json(const std::optional<Forecast>& forecast) {
+  if (!forecast) return nullptr;
+  return json::object{
+      {"daily_credits", forecast->daily.value()}, {"daily_growth", forecast->daily_growth.value()},
+      {"credits", forecast->quarter.value()},     {"quota", forecast->quota.value()},
+      {"arithmetic", forecast->arithmetic},       {"paste", snippet_json(forecast->budget)}};
+}
+
+json::object size_answer_json(const SizeAnswer& size) {
+  return {
+      {"size", name_of(size.quote.size)},
+      {"runtime_seconds", to_seconds(size.quote.runtime)},
+      {"credits", size.quote.credits.value()},
+      {"waiting_credits", size.quote.waiting.value()},
+      {"total_credits", size.quote.total().value()},
+      {"pays_from_seconds", size.pays_from ? json::value(to_seconds(*size.pays_from)) : nullptr}};
+}
+
+}  // namespace
+
+std::string json_report(const QueryHistory& history, const Replay& replay) {
+  const auto credits = [](Credits amount) { return json::object{{"credits", amount.value()}}; };
+  return to_pretty_json(json::object{
+      {"warehouses", json_list(replay.warehouses, replayed_json)},
+      {"total", json::object{{"as_configured", credits(replay.as_configured)},
+                             {"with_breakeven", credits(replay.with_breakeven)},
+                             {"savings", savings_json(replay.savings)}}},
+      {"speedup",
+       json::object{
+           {"assumed", replay.speedup}, {"low", speedup_range.min}, {"high", speedup_range.max}}},
+      {"history", rows_json(history)},
+      {"notes", json_list(replay.notes)}});
+}
+
+std::string json_report(const QueryHistory& history, const Advice& advice) {
+  return to_pretty_json(json::object{{"findings", json_list(advice.findings, finding_json)},
+                                     {"credits", advice.credits.value()},
+                                     {"spend_by_tag", json_list(advice.by_tag, spend_json)},
+                                     {"spend_by_job", json_list(advice.by_job, spend_json)},
+                                     {"next_quarter", forecast_json(advice.forecast)},
+                                     {"history", rows_json(history)},
+                                     {"notes", json_list(advice.notes)}});
+}
+
+std::string json_report(const JobQuestion& question, const JobAnswer& answer) {
+  return to_pretty_json(json::object{{"size", name_of(question.size)},
+                                     {"runtime_seconds", to_seconds(question.runtime)},
+                                     {"speedup", question.speedup},
+                                     {"hour_value", question.prices.hour_value.value()},
+                                     {"best", name_of(answer.best.size)},
+                                     {"sizes", json_list(answer.sizes, size_answer_json)}});
+}
+
+}  // namespace breakeven::cli

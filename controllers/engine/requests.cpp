@@ -1,0 +1,242 @@
+#include "controllers/engine/requests.hpp"
+
+#include "core/fields.hpp"
+#include "core/reasons/target.hpp"
+#include "core/text.hpp"
+
+namespace breakeven {
+namespace {
+
+using Kind = Refusal::Kind;
+
+constexpr Duration restore_hold = 10min;
+constexpr Duration restore_answer_limit = 25s;
+
+Refusal no_such_target(const std::string& name) {
+  return {Kind::not_found, "The config has no target named " + name + "."};
+}
+
+Target* configured_target(const Targets& targets, const std::string& name) {
+  Target* target = targets.find(name);
+  return target != nullptr && !target->removed() ? target : nullptr;
+}
+
+std::optional<Refusal> check_override(Duration duration, const std::string& reason) {
+  if (duration < 1s || duration > longest_override) {
+    return Refusal{Kind::invalid,
+                   "An override lasts from 1s to " + format_duration(longest_override) + "."};
+  }
+  if (trim(reason).empty() || reason.size() > longest_reason) {
+    return Refusal{Kind::invalid,
+                   "Give a reason, of at most " + std::to_string(longest_reason) + " bytes."};
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> check_ttl(Duration ttl, Duration max_lease) {
+  if (ttl >= 1s && ttl <= max_lease) return std::nullopt;
+  return Refusal{Kind::invalid,
+                 "A ttl runs from 1s to max_lease, which is " + format_duration(max_lease) + "."};
+}
+
+std::optional<Refusal> check_lease(const TakeLease& request, Duration max_lease) {
+  const LeaseTerms& terms = request.terms;
+  if (request.id.empty() || trim(terms.job).empty() ||
+      std::max({request.id.size(), terms.job.size(), terms.variant.size()}) > longest_name) {
+    return Refusal{Kind::invalid, "Name the job. A job, variant or id has at most " +
+                                      std::to_string(longest_name) + " bytes."};
+  }
+  if (request.id.starts_with(own_lease_prefix)) {
+    return Refusal{Kind::invalid, "Ids that start with " + std::string(own_lease_prefix) +
+                                      " are the daemon's own."};
+  }
+  for (const auto span : {terms.expected, terms.deadline}) {
+    if (span && (*span <= 0s || *span > std::chrono::days{30}))
+      return Refusal{Kind::invalid, "expected and deadline are above 0s and at most 30d."};
+  }
+  if (terms.tasks && (*terms.tasks < 1 || *terms.tasks > 1'000'000))
+    return Refusal{Kind::invalid, "tasks runs from 1 to 1000000."};
+  // The default TTL must work under a short max_lease.
+  return check_ttl(terms.ttl, std::max(max_lease, LeaseTerms{}.ttl));
+}
+
+struct HeldLease {
+  Target* target;
+  Lease* lease;
+};
+
+Outcome<HeldLease, Refusal> find_own_lease(const Targets& targets, const std::string& id,
+                                           const Caller& caller) {
+  for (Target* target : targets.all()) {
+    Lease* lease = target->find_lease(id);
+    if (lease == nullptr) continue;
+    if (lease->owner == caller.name || caller.is_operator) return HeldLease{target, lease};
+    return Refusal{Kind::forbidden, "That lease belongs to another token."};
+  }
+  return Refusal{Kind::not_found, "No such lease is live. It may have expired or been released."};
+}
+
+}  // namespace
+
+Requests::Requests(const std::vector<Record>& records) {
+  const auto stored = std::ranges::find(records, "freeze", &Record::kind);
+  if (stored != records.end()) freeze_ = from_fields<Override>(*stored->fields);
+}
+
+void Requests::take(Tick& tick, Targets& targets, const Request& request) {
+  const Asked asked{tick, targets, request.id, request.caller};
+  if (auto refusal =
+          std::visit([&](const auto& body) { return this->apply(asked, body); }, request.body)) {
+    tick.gate.refuse(request.id, std::move(*refusal));
+  }
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const SetOverride& request) {
+  Target* target = configured_target(asked.targets, request.target);
+  if (target == nullptr) return no_such_target(request.target);
+  if (describe_pin(request.pin).empty())
+    return Refusal{Kind::invalid, "Say what to set: a size, clusters, a count or a freeze."};
+  if (request.force && !asked.caller.is_operator)
+    return Refusal{Kind::forbidden, "Only an operator may use force."};
+  if (auto refusal = check_override(request.duration, request.reason)) return refusal;
+  if (auto refusal = target->check(request.pin, request.force)) return refusal;
+  OverrideReceipt receipt = target->price(request.pin);
+  receipt.expires = asked.tick.now.wall + request.duration;
+  target->set_override(
+      asked.tick, {request.pin, asked.caller.name, request.reason, receipt.expires, request.force});
+  asked.targets.touch(*target);
+  asked.tick.gate.acknowledge({asked.id, receipt});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const ClearOverride& request) {
+  Target* target = configured_target(asked.targets, request.target);
+  if (target == nullptr) return no_such_target(request.target);
+  target->clear_override(asked.tick, asked.caller.name);
+  asked.targets.touch(*target);
+  asked.tick.gate.acknowledge({asked.id, Accepted{}});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const SetFreeze& request) {
+  if (auto refusal = check_override(request.duration, request.reason)) return refusal;
+  Tick& tick = asked.tick;
+  freeze_ = Override{
+      {.freeze = true}, asked.caller.name, request.reason, tick.now.wall + request.duration};
+  tick.gate.store({.kind = "freeze", .fields = to_fields(*freeze_)});
+  tick.gate.journal({tick.now.wall,
+                     "",
+                     std::string(reason::override_set.code),
+                     {{"by", freeze_->by},
+                      {"what", "a freeze of every target"},
+                      {"duration", request.duration},
+                      {"note", request.reason}}});
+  asked.targets.touch_all();
+  tick.gate.acknowledge({asked.id, OverrideReceipt{freeze_->expires}});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const ClearFreeze& /*request*/) {
+  if (freeze_) thaw(asked.tick, asked.targets, reason::override_cleared, asked.caller.name);
+  asked.tick.gate.acknowledge({asked.id, Accepted{}});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const TakeLease& request) {
+  Target* target = configured_target(asked.targets, request.target);
+  if (target == nullptr) return no_such_target(request.target);
+  if (auto refusal = check_lease(request, asked.tick.settings.max_lease)) return refusal;
+
+  asked.targets.touch(*target);
+  const auto held = find_own_lease(asked.targets, request.id, {asked.caller.name});
+  if (held && held->target == target && held->lease->terms.job == request.terms.job) {
+    target->renew(asked.tick, *held->lease, asked.id, request.terms.ttl);
+    return std::nullopt;
+  }
+  if (held || held.error().kind != Kind::not_found)
+    return Refusal{Kind::conflict, "Another lease has that id."};
+  std::size_t live = 0;
+  for (const Target* other : asked.targets.all()) live += other->leases().size();
+  if (live >= most_leases || target->leases().size() >= most_leases_per_target) {
+    return Refusal{Kind::too_many, "At most " + std::to_string(most_leases_per_target) +
+                                       " leases may be live on a target, and " +
+                                       std::to_string(most_leases) + " in all."};
+  }
+  target->add_lease(asked.tick, {.id = request.id,
+                                 .owner = asked.caller.name,
+                                 .terms = request.terms,
+                                 .waiting = {asked.id}});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const RenewLease& request) {
+  const auto held = find_own_lease(asked.targets, request.id, asked.caller);
+  if (!held) return held.error();
+  if (auto refusal =
+          request.ttl ? check_ttl(*request.ttl, asked.tick.settings.max_lease) : std::nullopt)
+    return refusal;
+  held->target->renew(asked.tick, *held->lease, asked.id, request.ttl);
+  asked.targets.touch(*held->target);
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const ReleaseLease& request) {
+  const auto held = find_own_lease(asked.targets, request.id, asked.caller);
+  if (!held) return held.error();
+  // Only its owner knows that the job has run to its end.
+  if (held->lease->owner != asked.caller.name) held->lease->ran_at.reset();
+  held->target->release(asked.tick, *held->lease, request.succeeded);
+  asked.targets.touch(*held->target);
+  asked.tick.gate.acknowledge({asked.id, Accepted{}});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const Restore& /*request*/) {
+  Tick& tick = asked.tick;
+  for (Target* target : asked.targets.all()) {
+    target->drop_leases(tick);
+    target->set_override(
+        tick, {{.rest = true}, asked.caller.name, "restore", tick.now.wall + restore_hold});
+  }
+  asked.targets.touch_all();
+  restoring_.push_back({asked.id, tick.now.steady + restore_answer_limit});
+  return std::nullopt;
+}
+
+SteadyTime Requests::expire_freeze(Tick& tick, Targets& targets) {
+  if (freeze_ && tick.now.wall >= freeze_->expires)
+    thaw(tick, targets, reason::override_expired, freeze_->by);
+  return freeze_ ? tick.now.steady_at(freeze_->expires) : never;
+}
+
+void Requests::thaw(Tick& tick, Targets& targets, const Reason& reason, const std::string& by) {
+  tick.gate.journal({tick.now.wall, "", std::string(reason.code), {{"by", by}}});
+  tick.gate.store({.kind = "freeze"});
+  freeze_.reset();
+  targets.touch_all();
+}
+
+SteadyTime Requests::answer_restores(Tick& tick, const Targets& targets) {
+  if (restoring_.empty()) return never;
+  const bool all_at_rest = std::ranges::all_of(targets.all(), &Target::at_rest);
+  std::erase_if(restoring_, [&](const Restoring& restore) {
+    if (!all_at_rest && tick.now.steady < restore.deadline) return false;
+    RestoreReceipt receipt;
+    for (const Target* target : targets.all()) {
+      if (!target->at_rest())
+        receipt.unfinished.push_back(target->status(tick.now, freeze_).decision);
+    }
+    tick.gate.acknowledge({restore.id, std::move(receipt)});
+    return true;
+  });
+  return restoring_.empty() ? never : restoring_.front().deadline;
+}
+
+void Requests::abandon(Gate& gate, const Targets& targets) {
+  for (Target* target : targets.all()) target->abandon_callers(gate);
+  for (const Restoring& restore : std::exchange(restoring_, {})) {
+    gate.refuse(restore.id, {Kind::unavailable, "The daemon cannot act just now. Try again."});
+  }
+}
+
+}  // namespace breakeven

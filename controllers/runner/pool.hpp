@@ -1,0 +1,84 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/runner_readings.hpp"
+#include "core/settings.hpp"
+
+namespace breakeven::runner {
+
+using Ids = std::vector<std::string>;
+
+// An instance that is not stopping.
+struct Member {
+  std::string id;
+  std::optional<int> tasks;
+  bool open_work = false;
+  bool is_protected = false;
+  bool starting = false;
+  bool answered = false;     // At any time.
+  bool seen_launch = false;  // It appeared while we watched, so it is no older than `born`.
+  SteadyTime born;
+  SteadyTime busy_at = long_ago;  // When it was last busy, or first answered.
+  SteadyTime protected_at = long_ago;
+
+  [[nodiscard]] bool busy() const { return tasks.value_or(0) > 0 || open_work; }
+};
+
+// The latest reading of a runner, with what earlier ones add to it.
+class Pool {
+ public:
+  // `desired` is the count that the platform is believed to keep.
+  void observe(Now now, SteadyTime asked, RunnerReading reading, std::optional<int> desired,
+               const RunnerSettings& settings);
+  void set_protected(const Ids& ids, bool is_protected, SteadyTime at);
+
+  [[nodiscard]] bool seen() const { return asked_ != long_ago; }
+  [[nodiscard]] SteadyTime asked() const { return asked_; }
+  // Without its instances, which are members().
+  [[nodiscard]] const RunnerReading& reading() const { return reading_; }
+  [[nodiscard]] const std::vector<Member>& members() const { return members_; }
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  [[nodiscard]] int stopping() const { return stopping_; }
+  [[nodiscard]] bool paused() const { return reading_.paused.value_or(false); }
+
+  // Instances that take tasks; estimated from the start delay where they do not report.
+  [[nodiscard]] int ready() const { return ready_; }
+  // The fewest that were ready in the last few minutes, to go with a metric that lags.
+  [[nodiscard]] int lately_ready() const { return lately_ready_; }
+  // Running tasks, as far as they are known.
+  [[nodiscard]] std::optional<int> busy() const { return busy_; }
+  // Which signal is missing; empty if none is.
+  [[nodiscard]] const std::string& gap() const { return gap_; }
+  // Tasks that started a second. Polls miss some, so it errs low on a busy runner.
+  [[nodiscard]] double arrival_rate() const;
+  // Instances that the platform has long failed to launch.
+  [[nodiscard]] int unplaced() const { return unplaced_; }
+
+ private:
+  int update_members(Now now, SteadyTime asked, std::vector<InstanceReading> instances,
+                     const RunnerSettings& settings);
+  void count_ready(SteadyTime now, int desired, const RunnerSettings& settings);
+  [[nodiscard]] std::string find_gap(int desired, const RunnerSettings& settings) const;
+
+  RunnerReading reading_;
+  SteadyTime asked_ = long_ago;
+  std::vector<Member> members_;
+  int stopping_ = 0;
+  int ready_ = 0;
+  int lately_ready_ = 0;
+  int desired_ = 0;
+  int unplaced_ = 0;
+  SteadyTime grew_at_ = long_ago;
+  SteadyTime readied_at_ = long_ago;
+  SteadyTime whole_at_ = long_ago;
+  std::optional<int> busy_;
+  std::string gap_;
+  double arrivals_ = 0;  // Both fade with time.
+  double watched_seconds_ = 0;
+};
+
+}  // namespace breakeven::runner

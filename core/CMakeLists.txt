@@ -1,0 +1,3 @@
+find_package(fmt REQUIRED GLOBAL)
+
+add_folder_library(core LINKS fmt::fmt)

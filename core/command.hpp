@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/outcome.hpp"
+#include "core/runner_address.hpp"
+#include "core/runner_readings.hpp"
+#include "core/warehouse_readings.hpp"
+
+// What the engine asks its host to do. The host answers each command with exactly one Result,
+// within a deadline. The comment on a read names its answer; a write is answered by Done.
+
+namespace breakeven {
+
+struct PollWarehouses {};  // vector<WarehouseReading>, from one SHOW for the whole account
+
+struct ReadParameters {  // WarehouseParameters
+  std::string warehouse;
+};
+
+struct ReadHistory {  // History: the latest statements that ended after `since`
+  std::string warehouse;
+  std::string run_on;
+  WallTime since;
+  int limit = 10'000;
+};
+
+struct ReadTasks {};     // vector<TaskRun>, for started tasks with a schedule and a warehouse
+struct ReadMonitors {};  // vector<MonitorReading>
+
+struct ReadMetering {  // vector<MeteredHour>
+  std::string run_on;
+  WallTime since;
+};
+
+struct ReadActiveJobs {};  // vector<ActiveJob>
+
+// Absolute values for one ALTER. Done means accepted; polls show when the compute is ready.
+struct WarehouseChange {
+  std::optional<Size> size;
+  std::optional<CountRange> clusters;
+  std::optional<ScalingPolicy> scaling_policy;
+  std::optional<Duration> auto_suspend;
+  std::optional<int> max_concurrency;
+  std::optional<Duration> statement_timeout;
+  std::optional<Duration> queued_timeout;
+  bool operator==(const WarehouseChange&) const = default;
+};
+
+struct AlterWarehouse {
+  std::string warehouse;  // The exact stored name.
+  WarehouseChange change;
+};
+
+struct SuspendWarehouse {
+  std::string warehouse;
+};
+
+using Address = std::shared_ptr<const RunnerAddress>;
+
+struct PollRunner {  // RunnerReading
+  Address runner;
+  bool confirm_pause = false;  // Ask Matillion afresh, because a pause of ours is under way.
+};
+
+struct ReadPipelineRuns {  // vector<PipelineRun>
+  Address runner;
+};
+
+struct SetCount {
+  Address runner;
+  int count = 0;
+};
+
+// Releases first, then protects. On Kubernetes, protection is a high deletion cost.
+struct SetProtection {
+  Address runner;
+  std::vector<std::string> protect;
+  std::vector<std::string> release;
+  Duration expiry{};
+};
+
+struct SetPaused {
+  Address runner;
+  bool paused = false;
+};
+
+using Action = std::variant<PollWarehouses, ReadParameters, ReadHistory, ReadTasks, ReadMonitors,
+                            ReadMetering, ReadActiveJobs, AlterWarehouse, SuspendWarehouse,
+                            PollRunner, ReadPipelineRuns, SetCount, SetProtection, SetPaused>;
+
+bool is_write(const Action& action);
+
+using CommandId = std::uint64_t;
+
+struct Command {
+  CommandId id = 0;
+  std::string target;  // Its name in the config; empty for a read of the whole account.
+  Action action;
+};
+
+using Answer =
+    std::variant<Failure, Done, std::vector<WarehouseReading>, WarehouseParameters, History,
+                 std::vector<TaskRun>, std::vector<MonitorReading>, std::vector<MeteredHour>,
+                 std::vector<ActiveJob>, RunnerReading, std::vector<PipelineRun>>;
+
+struct Result {
+  CommandId id = 0;
+  Answer answer;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,67 @@
+#include "core/decision.hpp"
+
+#include <algorithm>
+
+#include "core/outcome.hpp"
+#include "core/reasons/budget.hpp"
+#include "core/reasons/runner.hpp"
+#include "core/reasons/target.hpp"
+#include "core/reasons/warehouse.hpp"
+#include "core/text.hpp"
+
+namespace breakeven {
+namespace {
+
+// Two decimals, and more for an amount that they would show as nothing.
+std::string format_amount(double value) {
+  return format_fixed(value, value != 0 && std::abs(value) < 0.095 ? 3 : 2);
+}
+
+}  // namespace
+
+const std::vector<const Reason*>& all_reasons() {
+  static const std::vector<const Reason*> reasons = [] {
+    std::vector<const Reason*> all;
+    for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners(),
+                              reason::for_budgets()}) {
+      all.insert(all.end(), group.begin(), group.end());
+    }
+    return all;
+  }();
+  return reasons;
+}
+
+const Reason* find_reason(std::string_view code) {
+  const auto found = std::ranges::find(all_reasons(), code, &Reason::code);
+  return found == all_reasons().end() ? nullptr : *found;
+}
+
+std::string text_of(const FactValue& value) {
+  return std::visit(Match{[](std::int64_t count) { return std::to_string(count); },
+                          [](Real real) { return format_fixed(real.value(), 1); },
+                          [](Duration span) { return describe_duration(span); },
+                          [](WallTime time) { return format_time(time); },
+                          [](Credits credits) { return format_amount(credits.value()); },
+                          [](Dollars dollars) { return "$" + format_amount(dollars.value()); },
+                          [](Size size) { return std::string(name_of(size)); },
+                          [](const std::string& text) { return text; }},
+                    value);
+}
+
+std::string sentence_of(const Decision& decision) {
+  const Reason* reason = find_reason(decision.reason);
+  if (reason == nullptr) return decision.reason;
+  std::string sentence;
+  std::string_view rest = reason->sentence;
+  for (std::size_t open = rest.find('{'); open != rest.npos; open = rest.find('{')) {
+    const std::size_t close = rest.find('}', open);
+    const auto fact =
+        std::ranges::find(decision.facts, rest.substr(open + 1, close - open - 1), &Fact::name);
+    sentence += rest.substr(0, open);
+    sentence += fact == decision.facts.end() ? "?" : text_of(fact->value);
+    rest.remove_prefix(close + 1);
+  }
+  return sentence += rest;
+}
+
+}  // namespace breakeven

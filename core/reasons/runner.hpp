@@ -1,0 +1,149 @@
+#pragma once
+
+#include "core/decision.hpp"
+
+// The reasons that a runner can give.
+namespace breakeven::reason {
+
+// Why a count is wanted.
+inline constexpr Reason count_at_minimum{
+    "count_at_minimum", Tone::hold,
+    "{busy} running and {queued} queued tasks fit the minimum of {count} instances"};
+inline constexpr Reason count_at_maximum{
+    "count_at_maximum", Tone::hold, "{needed} instances are wanted, but the maximum is {count}"};
+inline constexpr Reason count_fits_load{
+    "count_fits_load", Tone::hold,
+    "{busy} running and {queued} queued tasks at {slots} each, with {spare} spare instances that "
+    "each avert more than their {cost} an hour in waiting, make {count}"};
+inline constexpr Reason tasks_waiting{
+    "tasks_waiting", Tone::hold,
+    "all {ready} instances have been full for {duration}; {busy} running and {queued} queued "
+    "tasks, with room for more to come, need {count}"};
+inline constexpr Reason peaks_unknown{
+    "peaks_unknown", Tone::hold,
+    "the runner overflowed with under two hours of history, so it keeps {count} instances, midway "
+    "by ratio between the {tasks} tasks seen and the {most} allowed"};
+inline constexpr Reason instances_stranded{
+    "instances_stranded", Tone::hold,
+    "{count} instances are busy or protected, and ECS protects no more than the count"};
+inline constexpr Reason runner_saturated{
+    "runner_saturated", Tone::hold,
+    "all {ready} instances have been full for {duration} and the queue is hidden; {busy} running "
+    "and an estimated {queued} queued tasks need {count}"};
+inline constexpr Reason peak_forecast{
+    "peak_forecast", Tone::hold,
+    "{tasks} tasks are expected within {lead}, as {period} ago, and need {count} instances"};
+inline constexpr Reason pipeline_due{
+    "pipeline_due", Tone::hold,
+    "{pipeline} is scheduled for {due}, and the {tasks} tasks expected then need {count} "
+    "instances"};
+inline constexpr Reason count_scheduled{"count_scheduled", Tone::hold,
+                                        "a schedule keeps at least {count} instances"};
+inline constexpr Reason tasks_reserved{
+    "tasks_reserved", Tone::hold,
+    "leases reserve {tasks} tasks beside {others} others, which need {count} instances"};
+
+// Changes of count.
+inline constexpr Reason scale_out{"scale_out", Tone::change, "{from} to {to} instances: {cause}"};
+inline constexpr Reason scale_in{
+    "scale_in", Tone::change,
+    "{from} to {to} instances, stopping only idle ones, saves {saving} an hour: {cause}"};
+inline constexpr Reason count_unknown{
+    "count_unknown", Tone::change,
+    "{needed} instances are needed, but with no get program the present count is unknown, and only "
+    "{count} is sure to stop none"};
+inline constexpr Reason count_advised{"count_advised", Tone::notice,
+                                      "please set the runner to {to} instances: {cause}"};
+inline constexpr Reason count_advised_lower{
+    "count_advised_lower", Tone::notice,
+    "please pause the runner, let its tasks end, set it to {to} instances and resume it: {cause}"};
+
+// Why surplus instances stay.
+inline constexpr Reason instances_busy{
+    "instances_busy", Tone::hold,
+    "{count} of {current} instances would do, but too few are idle, and a busy one is never "
+    "stopped"};
+inline constexpr Reason idleness_unknown{
+    "idleness_unknown", Tone::hold,
+    "{count} of {current} instances would do, but nothing shows that an instance is idle; give "
+    "load an actuator source, or set matillion_agent and pause"};
+inline constexpr Reason scale_in_too_risky{
+    "scale_in_too_risky", Tone::hold,
+    "{count} of {current} instances would do, but at {rate} new tasks a minute, stopping one "
+    "risks {risk} to save {saving}; pause = true removes the risk"};
+inline constexpr Reason pause_too_costly{
+    "pause_too_costly", Tone::hold,
+    "{count} of {current} instances would do, but a pause would cost {waiting} in waiting to save "
+    "{saving}"};
+inline constexpr Reason scale_in_waits{"scale_in_waits", Tone::hold,
+                                       "{count} of {current} instances would do, but {obstacle}"};
+inline constexpr Reason scale_in_abandoned{"scale_in_abandoned", Tone::change,
+                                           "the count stays at {from}: {obstacle}"};
+inline constexpr Reason scale_in_undone{
+    "scale_in_undone", Tone::change,
+    "the idle instances did not stop within the pause, so the count returns to {from}"};
+
+// Pauses and protection.
+inline constexpr Reason runner_pausing{
+    "runner_pausing", Tone::change,
+    "pausing for at most {limit}, so that no task starts on an instance about to stop"};
+inline constexpr Reason runner_resuming{"runner_resuming", Tone::change,
+                                        "resuming after a pause of {duration}"};
+inline constexpr Reason resume_failed{
+    "resume_failed", Tone::alert,
+    "the runner may still be paused, and no task starts until it is resumed, here or in "
+    "Matillion; trying again: {problem}"};
+inline constexpr Reason paused_outside{
+    "paused_outside", Tone::hold,
+    "someone else has paused the runner, so its load is unknown and {count} instances stay"};
+inline constexpr Reason instances_protected{
+    "instances_protected", Tone::change,
+    "{count} instances are protected so that a scale-in stops none of them"};
+inline constexpr Reason deployment_overdue{
+    "deployment_overdue", Tone::alert,
+    "a deployment has waited max_deploy_delay ({limit}), so {count} busy instances lose their "
+    "protection"};
+
+// Other writers, and missing signals.
+inline constexpr Reason count_changed_outside{"count_changed_outside", Tone::notice,
+                                              "someone else changed the count from {from} to {to}"};
+inline constexpr Reason count_raised_outside{
+    "count_raised_outside", Tone::hold,
+    "someone else raised the count to {count}, which stays until {until}"};
+inline constexpr Reason count_yielded{
+    "count_yielded", Tone::alert,
+    "someone else has again lowered the count below need, so it stays at {count} until {until}; "
+    "look for another autoscaler, or Terraform without ignore_changes"};
+inline constexpr Reason count_zero_outside{
+    "count_zero_outside", Tone::hold,
+    "someone else set the count to 0, which holds until a person raises it"};
+inline constexpr Reason load_unknown{
+    "load_unknown", Tone::hold,
+    "the load is not fully known, so no instance is stopped: {problem}"};
+
+inline constexpr Reason schedules_unreadable{
+    "schedules_unreadable", Tone::change,
+    "Matillion's schedules cannot be read, so peaks are forecast from history alone: {problem}"};
+
+// Leases.
+inline constexpr Reason runner_lease_ready{"runner_lease_ready", Tone::change,
+                                           "{job} has room for {tasks} tasks on {ready} instances"};
+inline constexpr Reason runner_lease_early{
+    "runner_lease_early", Tone::change,
+    "{job} starts with {ready} of the {count} instances that its {tasks} tasks need; an instance "
+    "takes {delay} to start"};
+
+inline std::vector<const Reason*> for_runners() {
+  return {&count_at_minimum,   &count_at_maximum,      &count_fits_load,      &tasks_waiting,
+          &peaks_unknown,      &instances_stranded,    &runner_saturated,     &peak_forecast,
+          &pipeline_due,       &count_scheduled,       &tasks_reserved,       &scale_out,
+          &scale_in,           &count_unknown,         &count_advised,        &count_advised_lower,
+          &instances_busy,     &idleness_unknown,      &scale_in_too_risky,   &pause_too_costly,
+          &scale_in_waits,     &scale_in_abandoned,    &scale_in_undone,      &runner_pausing,
+          &runner_resuming,    &resume_failed,         &paused_outside,       &instances_protected,
+          &deployment_overdue, &count_changed_outside, &count_raised_outside, &count_yielded,
+          &count_zero_outside, &load_unknown,          &schedules_unreadable, &runner_lease_ready,
+          &runner_lease_early};
+}
+
+}  // namespace breakeven::reason

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <bitset>
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/size.hpp"
+#include "core/time.hpp"
+
+namespace breakeven {
+
+// A zone's offsets from UTC, listed by the config loader so that the engine needs no zone database.
+struct TimeZone {
+  struct Shift {
+    WallTime from;
+    std::chrono::seconds offset;
+  };
+  std::string name = "UTC";
+  std::vector<Shift> shifts;  // Ascending. The first also covers earlier times; none means UTC.
+
+  [[nodiscard]] std::chrono::seconds offset_at(WallTime time) const;
+};
+
+// A weekly window in local time that raises the least a target runs with.
+struct Schedule {
+  std::bitset<7> days{0x7f};  // The days on which it opens; bit 0 is Monday.
+  std::chrono::minutes from{};
+  std::chrono::minutes to{};  // Before `from` for a window across midnight.
+  std::shared_ptr<const TimeZone> zone = std::make_shared<TimeZone>();
+  std::optional<Size> size;
+  std::optional<int> min_clusters;
+  std::optional<int> max_clusters;
+  std::optional<int> count;
+
+  [[nodiscard]] bool active_at(WallTime time) const;
+  // No change comes before this time.
+  [[nodiscard]] WallTime next_edge(WallTime time) const;
+};
+
+}  // namespace breakeven

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/billing.hpp"
+#include "core/money.hpp"
+#include "core/runner_address.hpp"
+#include "core/schedule.hpp"
+#include "core/size.hpp"
+
+// What the engine needs from the config. The loader has checked that it is consistent.
+
+namespace breakeven {
+
+struct WarehouseSettings {
+  std::string name;  // Matches the exact stored name, else its upper-case form.
+  bool dry_run = false;
+  std::optional<Size> size;                     // The resting size; set whenever `sizes` is.
+  std::optional<SizeRange> sizes;               // None: the size is left alone.
+  std::optional<CountRange> clusters;           // None: the cluster range is left alone.
+  std::optional<ScalingPolicy> scaling_policy;  // Set: the policy is kept at this.
+  std::optional<CreditsPerHour> hour_value;     // None: half the resting size's rate.
+  std::optional<bool> idle;                     // None: on if the warehouse has AUTO_SUSPEND.
+  // Kept in place where set.
+  std::optional<Duration> auto_suspend;
+  std::optional<Duration> statement_timeout;
+  std::optional<Duration> queued_timeout;
+  std::optional<int> lease_concurrency;     // MAX_CONCURRENCY_LEVEL under a lone heavy lease.
+  std::optional<int> expected_concurrency;  // Statements at once while a lease is held.
+  bool predict = true;                      // Leases for recurring jobs that take none.
+  bool history = true;                      // Read query history now and then.
+  std::vector<std::string> matillion_jobs;  // These hold a lease while queued or running.
+  std::vector<Schedule> schedules;
+};
+
+struct RunnerSettings {
+  std::string name;
+  bool dry_run = false;
+  std::shared_ptr<const RunnerAddress> address = std::make_shared<RunnerAddress>();
+  CountRange count{2, 10};
+  int tasks_per_instance = 20;
+  Duration start_delay = 4min;
+  DollarsPerHour instance_hour_cost{0.233};
+  DollarsPerHour hour_value{1};  // For each hour that a task waits.
+  Dollars kill_cost{5};          // For each task that a scale-in stops.
+  bool pause = false;
+  Duration max_pause = 60s;
+  Duration max_deploy_delay = 30min;
+  std::vector<Schedule> schedules;
+};
+
+enum class Period : std::uint8_t { daily, weekly, monthly, quarterly, yearly };
+
+struct BudgetSettings {
+  std::string name;
+  std::vector<std::string> targets;  // Names of WarehouseSettings.
+  Credits credits;
+  Period period = Period::monthly;
+  bool shape = false;
+};
+
+struct Settings {
+  bool dry_run = false;
+  Duration max_lease = 6h;
+  Rates rates;
+  std::string history_warehouse;  // Empty: history is read on a warehouse that is already busy.
+  std::vector<WarehouseSettings> warehouses;
+  std::vector<RunnerSettings> runners;
+  std::vector<BudgetSettings> budgets;
+};
+
+}  // namespace breakeven

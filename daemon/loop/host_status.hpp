@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/request.hpp"
+#include "daemon/loop/clock.hpp"
+#include "daemon/monitoring/metrics.hpp"
+
+namespace breakeven {
+
+// Where this host stands.
+struct HostStatus {
+  enum class State : std::uint8_t { starting, leader, standby, failing, stopping };
+  State state = State::starting;
+  std::string leader;        // Its name, if one is known.
+  std::string store_error;   // While failing.
+  std::string config_error;  // From a refused reload until a good one.
+  // Grows with each change that a caller may have been told of.
+  std::uint64_t version = 0;
+  Clock::Real::time_point heartbeat;
+};
+
+// The whole fleet at one moment.
+struct Snapshot : Scrape {
+  WallTime now;
+  HostStatus host_status;
+  std::optional<Override> freeze;
+};
+
+}  // namespace breakeven
