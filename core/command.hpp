@@ -61,6 +61,12 @@ struct SuspendWarehouse {
   std::string warehouse;
 };
 
+// Done also if it is running already. Snowflake does not document whether this ends a drain, so
+// only a poll shows that it worked.
+struct ResumeWarehouse {
+  std::string warehouse;
+};
+
 using Address = std::shared_ptr<const RunnerAddress>;
 
 struct PollRunner {  // RunnerReading
@@ -90,9 +96,10 @@ struct SetPaused {
   bool paused = false;
 };
 
-using Action = std::variant<PollWarehouses, ReadParameters, ReadHistory, ReadTasks, ReadMonitors,
-                            ReadMetering, ReadActiveJobs, AlterWarehouse, SuspendWarehouse,
-                            PollRunner, ReadPipelineRuns, SetCount, SetProtection, SetPaused>;
+using Action =
+    std::variant<PollWarehouses, ReadParameters, ReadHistory, ReadTasks, ReadMonitors, ReadMetering,
+                 ReadActiveJobs, AlterWarehouse, SuspendWarehouse, ResumeWarehouse, PollRunner,
+                 ReadPipelineRuns, SetCount, SetProtection, SetPaused>;
 
 bool is_write(const Action& action);
 

@@ -20,6 +20,7 @@ enum class Fault : std::uint8_t {
   rejected,   // The service understood and said no.
   malformed,  // The reply cannot be read.
   already_suspended,
+  already_running,  // Only inside the connector, which answers Done.
   blocked_by_monitor,
   deployment_blocked,
   withheld  // Never sent: the store failed or leadership was lost.

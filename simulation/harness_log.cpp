@@ -35,6 +35,7 @@ std::string describe(const Command& command) {
   const Match cases{
       [](const AlterWarehouse& alter) { return describe_change(alter.change); },
       [](const SuspendWarehouse&) { return std::string("suspend"); },
+      [](const ResumeWarehouse&) { return std::string("resume"); },
       [](const SetCount& set) { return "count " + std::to_string(set.count); },
       [](const SetProtection& set) { return describe_protection(set); },
       [](const SetPaused& set) { return std::string(set.paused ? "pause" : "resume"); },

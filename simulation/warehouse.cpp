@@ -88,10 +88,11 @@ void Warehouse::arrive() {
 
 void Warehouse::dispatch() {
   if (!queue_.empty() && active_clusters() == 0) {
-    if (spec_.auto_resume && !blocked_) {
-      resume();
-    } else {
+    if (!spec_.auto_resume || blocked_) {
       while (!queue_.empty()) fail_first_queued();
+    } else if (running_.empty()) {
+      // Auto-resume waits for a drain: a statement sent during one was measured 20 s slower.
+      resume();
     }
   }
   while (!queue_.empty()) {

@@ -39,6 +39,8 @@ struct WarehouseSpec {
   Duration provisioning = 1s;
   // Snowflake documents a look for idle warehouses every 30 s, but real bills show no such delay.
   Duration suspend_check{};
+  // Whether RESUME takes back a warehouse that is still SUSPENDING. Snowflake does not say.
+  bool resume_ends_drain = true;
   // A new cluster's first `warm_up` of work takes this much longer.
   double cold_slowdown = 1.25;
   Duration warm_up = 30s;

@@ -92,6 +92,7 @@ std::optional<Failure> Warehouse::resume() {
                        spec_.resource_monitor + "' has exceeded its quota."};
   }
   if (active_clusters() > 0) return std::nullopt;
+  if (!running_.empty() && !spec_.resume_ends_drain) return std::nullopt;
   if (running_.empty()) {
     resumed_on_ = now_;
     ++totals_.resumes;

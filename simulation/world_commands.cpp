@@ -31,7 +31,9 @@ Answer with_runner(World& world, const std::string& name, const auto& use) {
 
 Outcome<Duration> World::run_query_on(std::string_view name) {
   const Answer answer = with_warehouse(*this, name, [&](Warehouse& warehouse) {
-    auto failure = warehouse.spec().auto_resume ? warehouse.resume() : std::nullopt;
+    const bool wakes =
+        warehouse.spec().auto_resume && warehouse.state() == WarehouseState::suspended;
+    auto failure = wakes ? warehouse.resume() : std::nullopt;
     if (!failure) warehouse.run(1s);
     return done_unless(std::move(failure));
   });
@@ -80,6 +82,12 @@ Answer World::perform(const Command& command) {
         return with_warehouse(*this, suspend.warehouse, [&](Warehouse& warehouse) {
           return done_unless(warehouse.spec().may_operate ? warehouse.suspend()
                                                           : lacks_privilege(suspend.warehouse));
+        });
+      },
+      [&](const ResumeWarehouse& resume) {
+        return with_warehouse(*this, resume.warehouse, [&](Warehouse& warehouse) {
+          return done_unless(warehouse.spec().may_operate ? warehouse.resume()
+                                                          : lacks_privilege(resume.warehouse));
         });
       },
       [&](const PollRunner& poll) {

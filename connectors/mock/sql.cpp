@@ -68,11 +68,14 @@ Answer alter_or_suspend(Site& site, SqlCursor& sql, sim::Warehouse& warehouse) {
   if (sql.accept("RESUME")) {
     const bool guarded = sql.accept("IF SUSPENDED");
     sql.expect_end();
-    if (!guarded && warehouse.state() != WarehouseState::suspended) {
+    const WarehouseState state = warehouse.state();
+    const bool resumable =
+        state == WarehouseState::suspended ||
+        (state == WarehouseState::suspending && warehouse.spec().resume_ends_drain);
+    if (!guarded && !resumable && warehouse.spec().may_operate) {
       throw SqlError{"090063", "22000", "Invalid state. Warehouse '" + name + "' is running."};
     }
-    if (auto failure = warehouse.resume()) return std::move(*failure);
-    return Done{};
+    return site.world.perform({.action = ResumeWarehouse{name}});
   }
   sql.expect("SET");
   WarehouseChange change;

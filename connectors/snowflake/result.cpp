@@ -19,7 +19,8 @@ struct KnownError {
 
 constexpr std::string_view role_fix = "check `role`, and that it is granted to the user";
 constexpr std::string_view network_fix = "let this host through the user's network policy";
-constexpr std::array<KnownError, 12> known_errors{{
+constexpr std::array<KnownError, 13> known_errors{{
+    {"090063", Fault::already_running},
     {"090064", Fault::already_suspended},
     {"090073", Fault::blocked_by_monitor},
     {"000629", Fault::blocked_by_monitor},

@@ -108,4 +108,9 @@ std::string sql_of(const SuspendWarehouse& suspend) {
   return fmt::format("ALTER WAREHOUSE {} SUSPEND", quote_name(suspend.warehouse));
 }
 
+// Without IF SUSPENDED, which might skip a warehouse that is still SUSPENDING.
+std::string sql_of(const ResumeWarehouse& resume) {
+  return fmt::format("ALTER WAREHOUSE {} RESUME", quote_name(resume.warehouse));
+}
+
 }  // namespace breakeven::connectors

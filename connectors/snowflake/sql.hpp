@@ -34,6 +34,7 @@ std::string sql_of(const ReadMonitors&);
 std::string sql_of(const ReadMetering& read);
 std::string sql_of(const AlterWarehouse& alter);
 std::string sql_of(const SuspendWarehouse& suspend);
+std::string sql_of(const ResumeWarehouse& resume);
 
 // History for a role that cannot see ACCOUNT_USAGE. It shows no spill.
 std::string live_history_sql(const ReadHistory& read);

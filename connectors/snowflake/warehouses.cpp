@@ -48,7 +48,7 @@ Async<Answer> change_warehouse(SqlApi& api, const Call& call, std::string sql,
   const SqlStatement statement{std::move(sql)};
   const RowSink ignore = [](const Row&) {};
   const Outcome<Done> ran = co_await api.run(call, statement, ignore, Effect::write);
-  if (ran) co_return Done{};
+  if (ran || ran.error().fault == Fault::already_running) co_return Done{};
   co_return with_grant(ran.error(), grant_sql(privilege, warehouse, api.account().role));
 }
 
@@ -127,6 +127,10 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const AlterWarehouse& alt
 
 Async<Answer> carry_out(SqlApi& api, const Call& call, const SuspendWarehouse& suspend) {
   return change_warehouse(api, call, sql_of(suspend), "OPERATE", suspend.warehouse);
+}
+
+Async<Answer> carry_out(SqlApi& api, const Call& call, const ResumeWarehouse& resume) {
+  return change_warehouse(api, call, sql_of(resume), "OPERATE", resume.warehouse);
 }
 
 }  // namespace breakeven::connectors

@@ -15,5 +15,6 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadMonitors& read)
 Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadMetering& read);
 Async<Answer> carry_out(SqlApi& api, const Call& call, const AlterWarehouse& alter);
 Async<Answer> carry_out(SqlApi& api, const Call& call, const SuspendWarehouse& suspend);
+Async<Answer> carry_out(SqlApi& api, const Call& call, const ResumeWarehouse& resume);
 
 }  // namespace breakeven::connectors

@@ -15,6 +15,7 @@ const char* metric_label_of(const Action& action) {
                           [](const PollRunner&) { return "poll_runner"; },
                           [](const AlterWarehouse&) { return "alter_warehouse"; },
                           [](const SuspendWarehouse&) { return "suspend_warehouse"; },
+                          [](const ResumeWarehouse&) { return "resume_warehouse"; },
                           [](const SetCount&) { return "set_count"; },
                           [](const SetProtection&) { return "set_protection"; },
                           [](const SetPaused&) { return "set_paused"; },

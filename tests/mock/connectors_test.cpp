@@ -130,6 +130,21 @@ TEST_F(ConnectorsOnMock, EverySettingOfAnOddlyNamedWarehouseArrives) {
   EXPECT_EQ(fault_of(SuspendWarehouse{"OTHER"}), Fault::not_found);
 }
 
+TEST_F(ConnectorsOnMock, ADrainShowsItsWorkAndCanBeResumed) {
+  cloud->world()->add_warehouse({.name = "DRAIN", .started = true}).run(1h, 2);
+  get<Done>(SuspendWarehouse{"DRAIN"});
+  cloud->world()->warehouse("DRAIN").run(1h);
+  const WarehouseReading row = get<Rows>(PollWarehouses{}).at(0);
+  EXPECT_EQ(row.state, WarehouseState::suspending);
+  EXPECT_EQ(row.running, 2);
+  EXPECT_EQ(row.queued, 1);
+  get<Done>(ResumeWarehouse{"DRAIN"});
+  EXPECT_EQ(get<Rows>(PollWarehouses{}).at(0).running, 3);
+  get<Done>(ResumeWarehouse{"DRAIN"});
+  cloud->world()->warehouse("DRAIN").spec().may_operate = false;
+  EXPECT_EQ(fault_of(ResumeWarehouse{"DRAIN"}), Fault::denied);
+}
+
 TEST_F(ConnectorsOnMock, OnlyTheRegisteredKeySignsIn) {
   const std::string key = new_private_key();
   const Credentials registered{.account = "xy123.eu-central-1", .public_key = *public_key_of(key)};

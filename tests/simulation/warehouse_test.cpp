@@ -69,6 +69,33 @@ TEST_F(SimulatedWarehouse, ADownsizeBillsTheOldNodesUntilTheirStatementsEnd) {
   EXPECT_NEAR(node_seconds(), 4 * 100 + 50, 1e-6);
 }
 
+TEST_F(SimulatedWarehouse, AStatementWaitsForADrainWhichIsBilled) {
+  Warehouse& w = make({.started = true, .resume_ends_drain = false});
+  w.run(90s);
+  w.suspend();
+  w.run(5s);
+  EXPECT_FALSE(w.resume());
+  world.run_for(89s);
+  EXPECT_EQ(w.state(), WarehouseState::suspending);
+  EXPECT_EQ(w.reading().running, 1);
+  EXPECT_EQ(w.reading().queued, 1);
+  world.run_for(10s);
+  EXPECT_EQ(w.totals().latency.longest(), 96s);
+  EXPECT_NEAR(node_seconds(), 90 + 60, 1e-6);
+}
+
+TEST_F(SimulatedWarehouse, AResumeEndsADrain) {
+  Warehouse& w = make({.started = true});
+  w.run(90s);
+  w.suspend();
+  w.run(5s);
+  EXPECT_FALSE(w.resume());
+  EXPECT_EQ(w.state(), WarehouseState::started);
+  EXPECT_EQ(w.running(), 2);
+  world.run_for(100s);
+  EXPECT_NEAR(node_seconds(), 100, 1e-6);
+}
+
 TEST_F(SimulatedWarehouse, SuspendingAbortsNothing) {
   Warehouse& w = make({.started = true});
   w.run(90s);

@@ -74,6 +74,7 @@ class WarehouseCase : public Case {
   std::variant<json::object, Answer> send(const Action& action) override {
     if (std::holds_alternative<PollWarehouses>(action)) return json::object{{"op", "poll"}};
     if (std::holds_alternative<SuspendWarehouse>(action)) return json::object{{"op", "suspend"}};
+    if (std::holds_alternative<ResumeWarehouse>(action)) return json::object{{"op", "resume"}};
     if (const auto* alter = std::get_if<AlterWarehouse>(&action))
       return alter_command(alter->change);
     if (const auto* history = std::get_if<ReadHistory>(&action)) {
