@@ -131,6 +131,7 @@ TEST_F(ConnectorsOnMock, EverySettingOfAnOddlyNamedWarehouseArrives) {
 }
 
 TEST_F(ConnectorsOnMock, ADrainShowsItsWorkAndCanBeResumed) {
+  start();
   cloud->world()->add_warehouse({.name = "DRAIN", .started = true}).run(1h, 2);
   get<Done>(SuspendWarehouse{"DRAIN"});
   cloud->world()->warehouse("DRAIN").run(1h);
