@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
-#include <openssl/pem.h>
 #include <openssl/sha.h>
 #include <openssl/x509.h>
 
@@ -13,13 +12,13 @@
 
 #include "connectors/common/secret_file.hpp"
 #include "connectors/json/write.hpp"
+#include "connectors/snowflake/private_key.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::connectors {
 namespace {
 
 using Bytes = std::vector<unsigned char>;
-using PrivateKey = std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)>;
 
 Bytes bytes_of(std::string_view text) { return {text.begin(), text.end()}; }
 
@@ -35,33 +34,6 @@ std::string base64url(const Bytes& bytes) {
   std::ranges::replace(text, '+', '-');
   std::ranges::replace(text, '/', '_');
   return text;
-}
-
-Outcome<PrivateKey> load_key(const SnowflakeAccount& account) {
-  const Outcome<Secret> pem = read_secret(account.private_key);
-  if (!pem) return pem.error();
-  const Outcome<Secret> passphrase = read_secret(account.passphrase);
-  if (!passphrase) return passphrase.error();
-
-  const std::unique_ptr<BIO, decltype(&BIO_free)> input(BIO_new_mem_buf(pem->reveal().c_str(), -1),
-                                                        BIO_free);
-  std::string password = passphrase->reveal();  // Never null, or OpenSSL asks at the terminal.
-  PrivateKey key(PEM_read_bio_PrivateKey(input.get(), nullptr, nullptr, password.data()),
-                 EVP_PKEY_free);
-  ERR_clear_error();  // curl would take what is left for an error of its own.
-  if (key && EVP_PKEY_is_a(key.get(), "RSA") == 1 && EVP_PKEY_get_bits(key.get()) >= 2048) {
-    return key;
-  }
-  std::string_view why = "is not a private key in PEM form; use the .p8 file";
-  if (key) {
-    why = "is not an RSA key of 2048 bits or more, which Snowflake needs";
-  } else if (pem->reveal().find("ENCRYPTED") != std::string::npos) {
-    why = password.empty() ? "is encrypted; give its passphrase"
-                           : "cannot be decrypted; check its passphrase";
-  }
-  const std::string& file = account.private_key.file;
-  return Failure{Fault::unauthorized,
-                 fmt::format("{} {}", file.empty() ? "the Snowflake key" : file, why)};
 }
 
 std::string fingerprint(EVP_PKEY* key) {
@@ -87,7 +59,7 @@ Outcome<Bytes> sign_rs256(EVP_PKEY* key, const Bytes& message) {
 }
 
 Outcome<SnowflakeToken> make_jwt(const SnowflakeAccount& account, WallTime now) {
-  const Outcome<PrivateKey> key = load_key(account);
+  const Outcome<PrivateKey> key = load_private_key(account.private_key, account.passphrase);
   if (!key) return key.error();
   const std::string subject = account_claim(account.account) + "." + to_upper(account.user);
   const std::string print = fingerprint(key->get());

@@ -84,4 +84,47 @@ TEST_F(KeyPairSignIn, AWrongFileSaysWhatIsWrong) {
   EXPECT_THAT(problem("."), HasSubstr("Is a directory"));
 }
 
+TEST_F(KeyPairSignIn, AKeyIsReadHoweverItWasStored) {
+  shell(R"(openssl genrsa -out plain 2048
+    openssl pkcs8 -topk8 -in plain -out encrypted -passout pass:sesame
+    openssl rsa -traditional -in plain -out old
+    openssl rsa -traditional -aes256 -in plain -out old_encrypted -passout pass:sesame)");
+  const auto token = [&](const std::string& key) {
+    const auto made = connectors::make_token(account_with(key, "sesame"), WallTime(1s));
+    return made ? made->bearer.reveal() : made.error().message;
+  };
+  for (const std::string key : {"plain", "encrypted", "old", "old_encrypted"}) {
+    std::vector<std::string> filters{R"(sed -z 's/\n/\\n/g')",
+                                     R"(sed -z 's/\n/\\\\n/g')",
+                                     R"(sed -z 's/\n/\\r\\n/g; s/.*/"&"/')",
+                                     R"(sed -z "s/.*/'&'/")",
+                                     R"(tr '\n' ' ')",
+                                     "sed 's/^/    /'",
+                                     "base64 -w0"};
+    // The last kind has headers, which these would lose or run together.
+    if (key != "old_encrypted") {
+      filters.insert(filters.end(),
+                     {R"(tr -d '\n')", R"(tr '\n' n)", "grep -v ^-", R"(grep -v ^- | tr -d '\n')"});
+    }
+    for (const std::string& filter : filters) {
+      shell("<" + key + " " + filter + " >stored");
+      EXPECT_EQ(token("stored"), token("plain")) << key << " " << filter;
+    }
+  }
+}
+
+TEST_F(KeyPairSignIn, AKeyThatCannotBeMendedNamesItsCause) {
+  shell(R"(openssl genrsa -out key 2048; head -1 key >first_line; sed 5d key >gap
+    openssl pkcs8 -topk8 -in key -passout pass:sesame | grep -v ^- >encrypted
+    openssl rsa -in key -pubout | grep -v ^- >public; openssl pkey -in key -outform DER >der
+    echo /etc/key.p8 >path; echo hunter2 >password)");
+  EXPECT_THAT(problem("first_line"), HasSubstr("no END line"));
+  EXPECT_THAT(problem("gap"), HasSubstr("is damaged"));
+  EXPECT_THAT(problem("encrypted"), HasSubstr("give its passphrase"));
+  EXPECT_THAT(problem("public"), HasSubstr("a public one"));
+  EXPECT_THAT(problem("der"), HasSubstr("is binary"));
+  EXPECT_THAT(problem("path"), HasSubstr("holds a path"));
+  EXPECT_THAT(problem("password"), HasSubstr("not a private key"));
+}
+
 }  // namespace breakeven::test
