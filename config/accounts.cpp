@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "config/account_name.hpp"
 #include "config/connection.hpp"
 #include "config/secrets.hpp"
 #include "config/sections.hpp"
@@ -8,8 +9,8 @@
 namespace breakeven::config {
 namespace {
 
-// Keys in this file replace what a named connection gave.
-void read_sign_in(Table& table, SnowflakeAccount& account, bool connection_known) {
+// Keys in this file replace what a named connection gave. Returns whether it uses a key pair.
+bool read_sign_in(Table& table, SnowflakeAccount& account, bool connection_known) {
   using Type = SnowflakeAccount::TokenType;
   const SecretKeys key(table, "private_key");
   const SecretKeys token(table, "token");
@@ -39,6 +40,7 @@ void read_sign_in(Table& table, SnowflakeAccount& account, bool connection_known
   if (connection_known && account.user.empty() && !account.private_key.empty()) {
     table.require("user", R"("BREAKEVEN", the login name that has the key)");
   }
+  return !key.key().empty() || !account.private_key.empty();
 }
 
 }  // namespace
@@ -60,15 +62,18 @@ SnowflakeAccount read_snowflake(Table& table) {
   }
 
   assign(account.account, table.text("account"));
-  if (!is_account_identifier(account.account)) {
-    table.problem("account",
-                  R"(must be the identifier alone, as in "acme-prod"; a host goes in url)");
-  }
   assign(account.user, table.text("user"));
   assign(account.role, table.text("role"));
   assign(account.url, read_url(table, "url", PlainHttp::on_loopback));
   account.ca_file = read_file_path(table, "ca");
-  read_sign_in(table, account, connection_known);
+  const bool signs = read_sign_in(table, account, connection_known);
+  if (const auto problem = account_problem(account, signs); problem && !account.account.empty()) {
+    if (table.has("account")) {
+      table.problem("account", *problem);
+    } else {
+      table.problem("connection", "its account " + *problem);
+    }
+  }
   return account;
 }
 

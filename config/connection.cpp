@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/account_name.hpp"
 #include "config/files.hpp"
 #include "config/table.hpp"
 #include "config/urls.hpp"
@@ -124,13 +125,6 @@ ConfigError no_such_connection(const std::string& name, const fs::path& file,
 
 }  // namespace
 
-bool is_account_identifier(const std::string& text) {
-  return to_lower(text).find("snowflakecomputing") == std::string::npos &&
-         std::ranges::all_of(text, [](unsigned char c) {
-           return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
-         });
-}
-
 std::string default_connection_name() {
   std::string name = environment("SNOWFLAKE_DEFAULT_CONNECTION_NAME");
   if (!name.empty()) return name;
@@ -161,10 +155,9 @@ Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::strin
     return no_such_connection(
         value.connection, directory / (apart ? "connections.toml" : "config.toml"), connections);
   }
-  if (!is_account_identifier(account.account)) {
-    return ConfigError{fmt::format(
-        R"(the account of connection {:?} is not an identifier; write it as "acme-prod")",
-        value.connection)};
+  if (const auto problem = account_syntax_problem(account.account)) {
+    return ConfigError{
+        fmt::format("the account of connection {:?} {}", value.connection, *problem)};
   }
   if (const auto problem = url_problem(account.url, PlainHttp::on_loopback);
       problem && !account.url.empty()) {
@@ -177,7 +170,11 @@ Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::strin
 
 Outcome<SnowflakeAccount, ConfigError> load_snowflake_connection(const std::string& name) {
   auto account = config::read_official_connection(name);
-  if (account && account->private_key.empty() && account->token.empty()) {
+  if (!account) return account;
+  if (const auto problem = config::account_problem(*account, !account->private_key.empty())) {
+    return ConfigError{"the connection's account " + *problem};
+  }
+  if (account->private_key.empty() && account->token.empty()) {
     return ConfigError{
         "the connection has no key or token, and Snowflake's SQL API takes no password; give it "
         "private_key_file, or token_file_path and authenticator = \"PROGRAMMATIC_ACCESS_TOKEN\""};

@@ -13,6 +13,4 @@ Outcome<SnowflakeAccount, ConfigError> read_official_connection(const std::strin
 // The connection that those tools use when none is named.
 std::string default_connection_name();
 
-bool is_account_identifier(const std::string& text);
-
 }  // namespace breakeven::config

@@ -9,6 +9,7 @@
 #include "cli/commands/table.hpp"
 #include "cli/starter_config.hpp"
 #include "cli/terminal.hpp"
+#include "config/account_name.hpp"
 #include "config/config.hpp"
 #include "config/connection.hpp"
 #include "connectors/checkup/access.hpp"
@@ -49,6 +50,9 @@ SnowflakeAccount account_for_init(const Arguments& arguments) {
   if (account.private_key.empty() && account.token.empty()) {
     throw UsageError(
         "Snowflake's SQL API takes no password; give --private-key-file or --token-file");
+  }
+  if (const auto problem = config::account_problem(account, !account.private_key.empty())) {
+    throw UsageError("the account " + *problem);
   }
   return account;
 }
