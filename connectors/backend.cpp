@@ -79,13 +79,16 @@ Async<Answer> dispatch(const Call& call, const Services& services, const Action&
       action);
 }
 
-// Whatever went wrong last, a write that may have landed has an unknown outcome; a read never has.
-Fault final_fault(Fault fault, bool write, bool may_have_landed) {
-  if (!write) return fault == Fault::unknown_outcome ? Fault::unreachable : fault;
+// A refusal speaks for its own attempt alone, so it cannot settle an earlier one that may have
+// landed.
+Failure failure_of_write(Failure failure, const WriteTrace& writes) {
+  const Fault fault = failure.fault;
+  if (fault == Fault::unknown_outcome || fault == Fault::already_suspended) return failure;
   const bool undecided = fault == Fault::withheld || fault == Fault::unreachable ||
                          fault == Fault::throttled || fault == Fault::unauthorized ||
                          fault == Fault::malformed;
-  return undecided && may_have_landed ? Fault::unknown_outcome : fault;
+  if (writes.unanswered || (writes.accepted && undecided)) failure.fault = Fault::unknown_outcome;
+  return failure;
 }
 
 struct Job {
@@ -95,23 +98,48 @@ struct Job {
 };
 
 Async<void> run_job(const Call& call, Job& job) {
-  const bool write = is_write(job.action);
   try {
     job.answer = co_await dispatch(call, job.services, job.action);
   } catch (const std::exception& error) {
     job.answer = Failure{Fault::malformed, std::string("internal error: ") + error.what()};
   }
-  if (auto* failure = std::get_if<Failure>(&job.answer)) {
-    failure->fault = final_fault(failure->fault, write, call.may_have_landed());
+  auto* failure = std::get_if<Failure>(&job.answer);
+  if (failure == nullptr) co_return;
+  if (is_write(job.action)) {
+    *failure = failure_of_write(*failure, call.writes());
+  } else if (failure->fault == Fault::unknown_outcome) {
+    failure->fault = Fault::unreachable;
   }
 }
 
 Duration deadline_of(const Action& action) {
-  if (is_write(action)) return write_deadline;
-  const bool slow = std::holds_alternative<ReadHistory>(action) ||
-                    std::holds_alternative<ReadMetering>(action) ||
-                    std::holds_alternative<ReadPipelineRuns>(action);
-  return slow ? history_deadline : read_deadline;
+  return std::visit(Match{[](const ReadHistory&) { return history_deadline; },
+                          [](const ReadMetering&) { return history_deadline; },
+                          [](const ReadPipelineRuns&) { return history_deadline; },
+                          [](const PollRunner&) { return read_deadline; },
+                          [](const ReadActiveJobs&) { return read_deadline; },
+                          [](const SetCount&) { return write_deadline; },
+                          [](const SetProtection&) { return write_deadline; },
+                          [](const SetPaused&) { return write_deadline; },
+                          [](const auto&) { return statement_deadline; }},
+                    action);
+}
+
+// On a loop of its own, since the backend's may have stopped.
+void cancel_running_writes(const std::vector<std::weak_ptr<SqlApi>>& used) {
+  std::vector<std::pair<std::shared_ptr<SqlApi>, std::string>> writes;
+  for (const auto& weak : used) {
+    const std::shared_ptr<SqlApi> api = weak.lock();
+    if (!api) continue;
+    for (const std::string& handle : api->running_writes()) writes.emplace_back(api, handle);
+  }
+  if (writes.empty()) return;
+  run_blocking(2s, [&](const Call& call) {
+    std::vector<Async<void>> steps;
+    steps.reserve(writes.size());
+    for (const auto& [api, handle] : writes) steps.push_back(api->cancel(call, handle));
+    return call.all(std::move(steps));
+  });
 }
 
 Address address_in(const Action& action) {
@@ -142,6 +170,8 @@ struct Backend::State {
 
   std::shared_ptr<connectors::SharedAws> aws;
   connectors::Services services;
+  // With those from before a reload, which live until their commands end.
+  std::vector<std::weak_ptr<connectors::SqlApi>> snowflakes;
   std::map<std::string, std::shared_ptr<connectors::RunnerLink>> runners;
   connectors::Runtime runtime;
 };
@@ -151,10 +181,14 @@ Backend::Backend(boost::asio::io_context& io, const Accounts& accounts, BackendO
   reconfigure(accounts);
 }
 
-Backend::~Backend() = default;
+Backend::~Backend() { connectors::cancel_running_writes(state_->snowflakes); }
 
 void Backend::reconfigure(const Accounts& accounts) {
   connectors::renew(state_->services.snowflake, accounts.snowflake);
+  std::erase_if(state_->snowflakes, [this](const auto& api) {
+    return api.expired() || api.lock() == state_->services.snowflake;
+  });
+  state_->snowflakes.emplace_back(state_->services.snowflake);
   connectors::renew(state_->services.matillion, accounts.matillion);
   connectors::renew(state_->services.matillion_etl, accounts.matillion_etl);
 }

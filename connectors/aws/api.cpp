@@ -95,6 +95,7 @@ Fallible<Perishable<AwsKeys>> AwsApi::fetch_keys(const Call& call, const std::st
   const AwsSetup latest(call.environment());  // Keys in files can be rotated.
   const Outcome<AwsKeys> keys = co_await find_aws_keys(call, latest, region);
   if (!keys) co_return keys.error();
+  keys_source_ = keys->source;
   const Duration life = keys->expires ? *keys->expires - real_now().wall : 1h;
   co_return Perishable<AwsKeys>{*keys, std::max(life - 15min, life / 2), life - 1min};
 }

@@ -26,6 +26,8 @@ class AwsApi {
   explicit AwsApi(Environment environment) : setup_(std::move(environment)) {}
 
   [[nodiscard]] const AwsSetup& setup() const { return setup_; }
+  // Where the latest credentials came from; empty before any were found.
+  [[nodiscard]] const std::string& keys_source() const { return keys_source_; }
   Fallible<boost::json::value> send(const Call& call, const AwsOperation& operation);
   // Follows `nextToken`, and joins the names that each page has under `list`.
   Fallible<std::vector<std::string>> list(const Call& call, AwsOperation operation,
@@ -39,6 +41,7 @@ class AwsApi {
 
   AwsSetup setup_;
   Cached<AwsKeys> keys_;
+  std::string keys_source_;
   std::map<std::pair<std::string, std::string_view>, RateLimit> limits_;
 };
 

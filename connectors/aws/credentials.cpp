@@ -63,13 +63,19 @@ class KeyChain {
     co_return co_await from_profile(name, 0);
   }
 
+  [[nodiscard]] const std::string& source() const { return source_; }
+
  private:
   Outcome<AwsKeys> from_variables() {
+    source_ = "the variable AWS_ACCESS_KEY_ID";
     return written_keys([&](std::string_view key) { return setup_.variable(to_upper(key)); });
   }
 
   Fallible<AwsKeys> from_profile(const std::string& name, int depth) {
     const Environment profile = setup_.profile(name);
+    source_ = fmt::format("the profile \"{}\" in {} or {}", name,
+                          setup_.path("AWS_SHARED_CREDENTIALS_FILE", "credentials"),
+                          setup_.path("AWS_CONFIG_FILE", "config"));
     // A profile that is another's source gives its own keys before its role's.
     const bool has_keys = profile.contains("aws_access_key_id");
     if (profile.contains("role_arn") && (depth == 0 || !has_keys)) {
@@ -107,6 +113,7 @@ class KeyChain {
       source = co_await from_profile(profile.at("source_profile"), depth + 1);
     }
     if (!source) co_return source;
+    source_ = fmt::format("the role {}, assumed with {}", role, source_);
     http::ClientRequest request = aws_request(setup_, aws_sts, region_);
     request.body = role_form("AssumeRole", role, session);
     if (profile.contains("external_id")) {
@@ -119,6 +126,7 @@ class KeyChain {
   Fallible<AwsKeys> from_web_identity(const std::string& token_file, const std::string& role,
                                       const std::string& session) {
     if (role.empty()) co_return no_keys("AWS_WEB_IDENTITY_TOKEN_FILE needs AWS_ROLE_ARN");
+    source_ = fmt::format("the role {}, assumed with the token in {}", role, token_file);
     const Outcome<Secret> token = read_secret({token_file});
     if (!token) co_return token.error();
     http::ClientRequest request = aws_request(setup_, aws_sts, region_);
@@ -158,6 +166,7 @@ class KeyChain {
   }
 
   Fallible<AwsKeys> from_container(const std::string& url) {
+    source_ = "the container's role";
     const Outcome<Secret> token =
         read_secret({setup_.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
                      Secret(setup_.variable("AWS_CONTAINER_AUTHORIZATION_TOKEN"))});
@@ -181,6 +190,7 @@ class KeyChain {
     request.headers.emplace_back("x-aws-ec2-metadata-token", trim(token->body));
     const auto role = co_await send_expecting_ok(call_, service, request);
     if (!role) co_return role.error().fault == Fault::not_found ? no_keys_anywhere() : role.error();
+    source_ = "the instance's role " + excerpt(trim(role->body));
     request.url += trim(role->body);
     co_return co_await fetch_keys(service, std::move(request));
   }
@@ -194,12 +204,15 @@ class KeyChain {
   const Call& call_;
   const AwsSetup& setup_;
   const std::string& region_;
+  std::string source_;
 };
 
 Fallible<AwsKeys> find_aws_keys(const Call& call, const AwsSetup& setup,
                                 const std::string& region) {
   KeyChain chain(call, setup, region);
-  co_return co_await chain.find();
+  Outcome<AwsKeys> keys = co_await chain.find();
+  if (keys) keys->source = chain.source();
+  co_return keys;
 }
 
 Outcome<std::string> container_keys_url(const AwsSetup& setup) {

@@ -187,7 +187,7 @@ Fallible<Done> EcsRunner::set_protection(const Call& call, const SetProtection& 
     ++protection_changes_;
     const auto refusal = reply ? protection_failure(*reply, protecting) : reply.error();
     if (refusal) doubt_instances();
-    if (!reply) co_return reply.error();
+    if (!reply) co_return unknown_if_accepted(call, reply.error());
     // One task that has gone must not leave those in later batches unprotected.
     if (!failure) failure = refusal;
     for (const Json task : batch.body.at("tasks").get_array()) {

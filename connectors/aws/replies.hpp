@@ -14,6 +14,7 @@ struct AwsKeys {
   Secret secret;
   Secret session_token;
   std::optional<WallTime> expires;
+  std::string source;  // Where they came from, for people.
   bool operator==(const AwsKeys&) const = default;
 };
 

@@ -84,11 +84,15 @@ AwsSetup::AwsSetup(Environment environment)
       credentials_(load("AWS_SHARED_CREDENTIALS_FILE", "credentials")),
       profile_(profile(profile_name())) {}
 
+std::string AwsSetup::path(std::string_view path_variable, std::string_view name) const {
+  std::string file = variable(path_variable);
+  if (file.empty()) file = fmt::format("~/.aws/{}", name);
+  if (file.starts_with("~/")) file.replace(0, 1, variable("HOME"));
+  return file;
+}
+
 IniFile AwsSetup::load(std::string_view path_variable, std::string_view name) const {
-  std::string path = variable(path_variable);
-  if (path.empty()) path = fmt::format("~/.aws/{}", name);
-  if (path.starts_with("~/")) path.replace(0, 1, variable("HOME"));
-  const Outcome<std::string> text = read_small_file(path);
+  const Outcome<std::string> text = read_small_file(path(path_variable, name));
   return text ? read_ini(*text) : IniFile{};
 }
 

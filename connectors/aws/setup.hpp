@@ -47,6 +47,8 @@ class AwsSetup {
   [[nodiscard]] std::string ca_file() const { return setting("ca_bundle"); }
   // AWS_NAME, else `name` in the profile.
   [[nodiscard]] std::string setting(std::string_view name) const;
+  // The file that the variable names, else ~/.aws/NAME.
+  [[nodiscard]] std::string path(std::string_view path_variable, std::string_view name) const;
 
  private:
   [[nodiscard]] IniFile load(std::string_view path_variable, std::string_view name) const;

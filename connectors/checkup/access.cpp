@@ -79,8 +79,19 @@ std::string privileges_for(const WarehouseSettings& warehouse) {
 }
 
 std::string likely_stored_name(const std::string& key) {
-  const bool plain = key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_$") == key.npos;
-  return plain ? to_upper(key) : key;
+  return key == to_lower(key) && may_be_unquoted(key) ? to_upper(key) : key;
+}
+
+std::string doubtful_names(const Settings& settings) {
+  Names keys{settings.history_warehouse};
+  for (const WarehouseSettings& warehouse : settings.warehouses) keys.insert(warehouse.name);
+  std::string comments;
+  for (const std::string& key : keys) {
+    if (key == to_upper(key) || !may_be_unquoted(key)) continue;
+    comments += fmt::format("-- {0} is {1} if it was created in quotes, and otherwise {2}.\n", key,
+                            quote_name(key), quote_name(to_upper(key)));
+  }
+  return comments;
 }
 
 std::string snowflake_grants(const Settings& settings, const std::string& role) {

@@ -22,5 +22,7 @@ bool needs_modify(const WarehouseSettings& warehouse);
 std::string privileges_for(const WarehouseSettings& warehouse);
 // With no account to ask: a plain name in lower case stands for its upper-case form.
 std::string likely_stored_name(const std::string& key);
+// A SQL comment for each name that may be stored in either of two ways.
+std::string doubtful_names(const Settings& settings);
 
 }  // namespace breakeven::connectors

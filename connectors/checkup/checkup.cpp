@@ -64,9 +64,13 @@ Findings check_connections(const Settings& settings, const Accounts& accounts,
     }
     return call.all(std::move(steps));
   };
-  run_blocking(1min + 3s * std::ssize(settings.runners), check_all, options);
+  // Snowflake is asked eight things in turn.
+  run_blocking(8 * statement_deadline + 3s * std::ssize(settings.runners), check_all, options);
   Findings findings;
   for (const Findings& part : parts) findings.insert(findings.end(), part.begin(), part.end());
+  if (const std::string& source = aws->api.keys_source(); !source.empty()) {
+    findings.push_back({Level::note, "aws", "the credentials came from " + source});
+  }
   return findings;
 }
 

@@ -42,13 +42,13 @@ class SnowflakeCheck {
   }
 
   Fallible<Done> query(std::string sql, const RowSink& sink) {
-    const Call brief = call_.within(read_deadline);
+    const Call brief = call_.within(statement_deadline);
     const SqlStatement statement{std::move(sql)};
-    co_return co_await api_.run(brief, statement, sink);
+    co_return co_await api_.read(brief, statement, sink);
   }
 
   Async<bool> connect() {
-    const Call brief = call_.within(read_deadline);
+    const Call brief = call_.within(statement_deadline);
     const PollWarehouses poll;
     const Answer answer = co_await carry_out(api_, brief, poll);
     if (const auto* failure = std::get_if<Failure>(&answer)) {
@@ -120,6 +120,11 @@ class SnowflakeCheck {
     if (seen == nullptr) {
       return add(Level::problem, target.name, "it does not exist, or the role cannot see it",
                  grant_sql(privileges_for(target), likely_stored_name(target.name), role_));
+    }
+    if (seen->name != target.name &&
+        std::ranges::count(settings_.warehouses, seen->name, &WarehouseSettings::name) > 0) {
+      return add(Level::problem, target.name,
+                 fmt::format("it is the same warehouse as {}; keep one table", seen->name));
     }
     if (!seen->unsupported_type.empty()) {
       return add(Level::warning, target.name,

@@ -20,7 +20,7 @@ Fallible<WarehouseSurvey> read_account(const Call& call, const SnowflakeAccount&
   const SqlStatement statement{std::string(whoami_sql)};
   const RowSink sink = [&](const Row& row) { survey.role = quote_name(row.text("role_name")); };
   // If this fails, the configured role will do.
-  std::ignore = co_await api.run(call, statement, sink);
+  std::ignore = co_await api.read(call, statement, sink);
   co_return survey;
 }
 
@@ -91,7 +91,8 @@ Fallible<std::vector<FoundRunner>> find_runners(const Call& call,
 
 Outcome<WarehouseSurvey> survey_warehouses(const SnowflakeAccount& account) {
   Outcome<WarehouseSurvey> survey = out_of_time();
-  run_blocking(30s, [&](const Call& call) { return into(survey, read_account(call, account)); });
+  run_blocking(2 * statement_deadline,
+               [&](const Call& call) { return into(survey, read_account(call, account)); });
   return survey;
 }
 

@@ -54,8 +54,8 @@ void spawn(boost::asio::io_context& io, Async<void> step,
   boost::asio::co_spawn(io, std::move(step), std::move(done));
 }
 
-bool can_have_taken_effect(const Outcome<http::ClientReply>& reply) {
-  if (reply) return reply->ok() || reply->status == 408 || reply->status >= 500;
+bool is_unanswered(const Outcome<http::ClientReply>& reply) {
+  if (reply) return reply->status == 408 || reply->status >= 500;
   return reply.error().fault == Fault::unknown_outcome || reply.error().fault == Fault::malformed;
 }
 
@@ -120,9 +120,10 @@ std::optional<Failure> Call::write_refusal() const {
 }
 
 Fallible<http::ClientReply> Call::send(http::ClientRequest request, Effect effect) const {
-  if (effect == Effect::write) {
+  if (effect != Effect::read) {
     if (auto refusal = write_refusal()) co_return *refusal;
-    request.timeout = std::min(request.timeout, write_attempt_limit);
+    Duration& limited = effect == Effect::write ? request.timeout : request.connect_timeout;
+    limited = std::min(limited, write_attempt_limit);
   }
   request.timeout = std::min(request.timeout, remaining());
   if (request.timeout == Duration::zero()) co_return out_of_time();
@@ -130,7 +131,10 @@ Fallible<http::ClientReply> Call::send(http::ClientRequest request, Effect effec
   const auto exchange = std::make_shared<Exchange>();
   wiring_->client->send(std::move(request), std::bind_front(&Exchange::end, exchange));
   co_await wait(exchange->ended);
-  if (effect == Effect::write && can_have_taken_effect(exchange->reply)) *may_have_landed_ = true;
+  if (effect != Effect::read) {
+    writes_->accepted |= exchange->reply && exchange->reply->ok();
+    writes_->unanswered |= is_unanswered(exchange->reply);
+  }
   co_return std::move(exchange->reply);
 }
 
@@ -162,6 +166,11 @@ void run_blocking(Duration limit, Runtime::Work work, BackendOptions options) {
     io.stop();
   });
   io.run();
+}
+
+Failure unknown_if_accepted(const Call& call, Failure failure) {
+  if (call.writes().accepted) failure.fault = Fault::unknown_outcome;
+  return failure;
 }
 
 Failure out_of_time() { return {Fault::unreachable, "no reply came in time"}; }

@@ -21,7 +21,17 @@ using Async = boost::asio::awaitable<T>;
 template <class T>
 using Fallible = Async<Outcome<T>>;
 
-enum class Effect : std::uint8_t { read, write };
+enum class Effect : std::uint8_t {
+  read,
+  write,
+  slow_write  // Sent as promptly as a write, but its reply may take as long as the request allows.
+};
+
+// What has become of the writes that a command has sent.
+struct WriteTrace {
+  bool accepted = false;    // One was answered with a 2xx.
+  bool unanswered = false;  // One timed out, lost its reply or got a 5xx, so it may have landed.
+};
 
 struct Waiter;
 struct Wiring;
@@ -55,8 +65,7 @@ class Call {
 
   // Why no write may start now, if none may.
   [[nodiscard]] std::optional<Failure> write_refusal() const;
-  // Whether a write that this command sent can have taken effect.
-  [[nodiscard]] bool may_have_landed() const { return *may_have_landed_; }
+  [[nodiscard]] const WriteTrace& writes() const { return *writes_; }
 
  private:
   friend class Runtime;
@@ -64,7 +73,7 @@ class Call {
 
   std::shared_ptr<Wiring> wiring_;
   std::chrono::steady_clock::time_point deadline_;
-  std::shared_ptr<bool> may_have_landed_ = std::make_shared<bool>(false);
+  std::shared_ptr<WriteTrace> writes_ = std::make_shared<WriteTrace>();
 };
 
 // Runs calls on an event loop. When it ends, they all run out of time.
@@ -91,6 +100,9 @@ template <class T, class Result>
 Async<void> into(Result& result, Async<T> step) {
   result = co_await std::move(step);
 }
+
+// For a step that fails after an earlier part of the same write was accepted.
+Failure unknown_if_accepted(const Call& call, Failure failure);
 
 Failure out_of_time();
 Now real_now();

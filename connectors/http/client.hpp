@@ -33,6 +33,7 @@ struct ClientRequest {
   std::string user;
   Secret password;
   std::string aws_scope;
+  Duration connect_timeout = 10s;
 };
 
 struct ClientReply {

@@ -1,5 +1,8 @@
 #include "connectors/http/transfer.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -7,6 +10,14 @@ namespace breakeven::http {
 namespace {
 
 constexpr Duration longest_retry_after = 1h;
+// A slow service still acknowledges packets, so a dead connection need not use up a long timeout.
+constexpr Duration longest_silence = 10s;
+
+int limit_silence(void*, curl_socket_t socket, curlsocktype) {
+  const auto limit = static_cast<unsigned>(longest_silence / 1ms);
+  ::setsockopt(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, &limit, sizeof limit);
+  return CURL_SOCKOPT_OK;
+}
 
 }  // namespace
 
@@ -18,6 +29,7 @@ Transfer::Transfer(ClientRequest request) : request_(std::move(request)) {
   set_message();
   set_credentials();
   set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::max(request_.timeout, 1ms).count()));
+  set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(request_.connect_timeout / 1ms));
   set(CURLOPT_NOSIGNAL, 1L);
   // Otherwise a timeout blocks the loop until a slow name lookup has ended.
   set(CURLOPT_QUICK_EXIT, 1L);
@@ -30,6 +42,9 @@ void Transfer::set_route() {
   set(CURLOPT_URL, request_.url.c_str());
   set(CURLOPT_PROTOCOLS_STR, "http,https");
   set(CURLOPT_TCP_KEEPALIVE, 1L);
+  set(CURLOPT_TCP_KEEPIDLE, static_cast<long>(longest_silence / 1s));
+  set(CURLOPT_TCP_KEEPINTVL, static_cast<long>(longest_silence / 2s));
+  set(CURLOPT_SOCKOPTFUNCTION, &limit_silence);
   // With HTTP/2, a timeout keeps the connection, so one that has died would fail request after
   // request.
   set(CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));

@@ -97,7 +97,7 @@ Fallible<Done> KubernetesRunner::set_protection(const Call& call, const SetProte
   for (std::size_t index = 0; index < patches.size(); ++index) {
     const auto reply = co_await send_to_kubernetes(call, place_, patches[index]);
     if (reply) continue;
-    if (reply.error().fault != Fault::not_found) co_return reply.error();
+    if (reply.error().fault != Fault::not_found) co_return unknown_if_accepted(call, reply.error());
     // A pod that has gone needs no release, and must not leave the later ones unprotected.
     if (index >= change.release.size()) outcome = reply.error();
   }

@@ -58,7 +58,9 @@ Fallible<http::ClientReply> MatillionApi::attempt(const Call& call, http::Client
   auto reply = co_await send_expecting_ok(call, "Matillion", std::move(request), effect);
   if (reply) co_return reply;
   if (reply.error().fault == Fault::unauthorized) token_.forget_if(*token);
-  if (const std::optional<Duration> wait = reply.error().retry_after) {
+  // A command's 503 must not hold back the reads that show whether it landed.
+  const bool holds_reads = lane != Lane::command || reply.error().fault == Fault::throttled;
+  if (const std::optional<Duration> wait = reply.error().retry_after; wait && holds_reads) {
     routine_.hold_until(call.now().steady + *wait);
     pause_.hold_until(call.now().steady + *wait);
   }

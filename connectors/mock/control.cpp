@@ -3,6 +3,7 @@
 #include <boost/json/array.hpp>
 
 #include "connectors/mock/site.hpp"
+#include "core/text.hpp"
 
 namespace breakeven::mock {
 namespace {
@@ -59,6 +60,8 @@ Response add_load(Site& site, const json::object& body) {
     site.world.warehouse(target).run(*runtime, count);
   } else if (site.world.runners().contains(target)) {
     site.world.runner(target).run(*runtime, count);
+  } else if (site.world.warehouses().contains(to_upper(target))) {
+    site.world.warehouse(to_upper(target)).run(*runtime, count);
   } else {
     return http::problem(404, "no such target; GET /mock/state lists them");
   }

@@ -9,7 +9,7 @@ Outcome<Done> query_snowflake(const SnowflakeAccount& account, const SqlStatemen
   SqlApi api(account);
   Outcome<Done> outcome = out_of_time();
   run_blocking(limit,
-               [&](const Call& call) { return into(outcome, api.run(call, statement, sink)); });
+               [&](const Call& call) { return into(outcome, api.read(call, statement, sink)); });
   return outcome;
 }
 

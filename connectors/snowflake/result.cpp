@@ -19,7 +19,8 @@ struct KnownError {
 
 constexpr std::string_view role_fix = "check `role`, and that it is granted to the user";
 constexpr std::string_view network_fix = "let this host through the user's network policy";
-constexpr std::array<KnownError, 13> known_errors{{
+constexpr std::array<KnownError, 14> known_errors{{
+    {"000604", Fault::unknown_outcome},  // Cancelled, perhaps too late.
     {"090063", Fault::already_running},
     {"090064", Fault::already_suspended},
     {"090073", Fault::blocked_by_monitor},
@@ -86,6 +87,12 @@ Outcome<std::string> pending_handle(std::string_view body) {
   std::string handle = Json(*reply)["statementHandle"].string();
   if (handle.empty()) return unreadable("Snowflake", "it has no statement handle");
   return handle;
+}
+
+bool is_unknown_role(const http::ClientReply& reply) {
+  if (reply.status != 400) return false;
+  const auto document = parse_reply("Snowflake", reply.body);
+  return document && Json(*document)["code"].text() == "390189";
 }
 
 Failure snowflake_failure(const http::ClientReply& reply) {

@@ -31,6 +31,7 @@ class ResultReader {
 // The handle of a statement that is still running.
 Outcome<std::string> pending_handle(std::string_view body);
 
+bool is_unknown_role(const http::ClientReply& reply);
 Failure snowflake_failure(const http::ClientReply& reply);
 
 }  // namespace breakeven::connectors

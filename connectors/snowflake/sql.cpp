@@ -42,6 +42,11 @@ std::string stored_name(std::string_view identifier) {
   return name;
 }
 
+bool may_be_unquoted(std::string_view name) {
+  return name.find_first_of("0123456789$") != 0 &&
+         to_upper(name).find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$") == name.npos;
+}
+
 std::string grant_sql(std::string_view privileges, std::string_view warehouse,
                       std::string_view role) {
   return fmt::format("GRANT {} ON WAREHOUSE {} TO ROLE {};", privileges, quote_name(warehouse),

@@ -20,6 +20,7 @@ inline constexpr std::string_view whoami_sql =
 
 // The name that an identifier stands for: upper case, unless it is in quotes.
 std::string stored_name(std::string_view identifier);
+bool may_be_unquoted(std::string_view name);
 
 // `role` is as the config gives it, and may be empty.
 std::string grant_sql(std::string_view privileges, std::string_view warehouse,

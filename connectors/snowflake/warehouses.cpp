@@ -30,7 +30,7 @@ Fallible<std::vector<T>> collect(SqlApi& api, const Call& call, const SqlStateme
   const RowSink sink = [&](const Row& row) {
     if (std::optional<T> value = reader(row)) values.push_back(std::move(*value));
   };
-  const Outcome<Done> ran = co_await api.run(call, statement, sink);
+  const Outcome<Done> ran = co_await api.read(call, statement, sink);
   if (!ran) co_return ran.error();
   co_return values;
 }
@@ -46,10 +46,9 @@ Async<Answer> show(SqlApi& api, const Call& call, std::string sql, RowReader<T> 
 Async<Answer> change_warehouse(SqlApi& api, const Call& call, std::string sql,
                                std::string_view privilege, const std::string& warehouse) {
   const SqlStatement statement{std::move(sql)};
-  const RowSink ignore = [](const Row&) {};
-  const Outcome<Done> ran = co_await api.run(call, statement, ignore, Effect::write);
+  const Outcome<Done> ran = co_await api.write(call, statement);
   if (ran || ran.error().fault == Fault::already_running) co_return Done{};
-  co_return with_grant(ran.error(), grant_sql(privilege, warehouse, api.account().role));
+  co_return with_grant(ran.error(), grant_sql(privilege, warehouse, api.role()));
 }
 
 }  // namespace
@@ -75,9 +74,9 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadParameters& rea
     values[to_upper(row.text("key"))] = row.count("value");
   };
   const SqlStatement statement{sql_of(read)};
-  const Outcome<Done> ran = co_await api.run(call, statement, sink);
+  const Outcome<Done> ran = co_await api.read(call, statement, sink);
   if (!ran) {
-    co_return with_grant(ran.error(), grant_sql("MONITOR", read.warehouse, api.account().role));
+    co_return with_grant(ran.error(), grant_sql("MONITOR", read.warehouse, api.role()));
   }
   const std::optional<int> level = values["MAX_CONCURRENCY_LEVEL"];
   const std::optional<int> running = values["STATEMENT_TIMEOUT_IN_SECONDS"];
@@ -96,7 +95,7 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadHistory& read) 
     rows = co_await collect(api, call, statement, reader);
   }
   if (!rows) {
-    co_return with_grant(rows.error(), grant_sql("USAGE", read.run_on, api.account().role));
+    co_return with_grant(rows.error(), grant_sql("USAGE", read.run_on, api.role()));
   }
   std::ranges::sort(*rows, {}, &HistoryRow::end);
   co_return History{std::move(*rows), call.now().steady - began};
@@ -116,7 +115,7 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadMetering& read)
   const SqlStatement statement{sql_of(read), read.run_on};
   auto hours = co_await collect(api, call, statement, reader);
   if (hours) co_return std::move(*hours);
-  const std::string& role = api.account().role;
+  const std::string role = api.role();
   co_return with_grant(hours.error(), grant_database_role_sql("USAGE_VIEWER", role) + " " +
                                           grant_sql("USAGE", read.run_on, role));
 }

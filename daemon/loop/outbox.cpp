@@ -5,7 +5,6 @@ namespace breakeven {
 bool Outbox::is_limited(const Action& action) {
   return std::holds_alternative<AlterWarehouse>(action) ||
          std::holds_alternative<SuspendWarehouse>(action) ||
-         std::holds_alternative<ResumeWarehouse>(action) ||
          std::holds_alternative<ReadParameters>(action);
 }
 

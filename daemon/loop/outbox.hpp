@@ -17,6 +17,7 @@ class Outbox {
   // After this, the reading behind a statement is old, and the engine should decide again.
   static constexpr Duration longest_wait = 2s;
 
+  // A resume is not, since work waits for it and slow statements can fill every place.
   static bool is_limited(const Action& action);
 
   void add(Command command, Clock::Real::time_point now);

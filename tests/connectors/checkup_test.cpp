@@ -54,4 +54,25 @@ TEST_F(Checkup, ThePolicyHoldsOnlyWhatTheRunnersUse) {
   EXPECT_EQ(policy.at_pointer("/Statement/0/Resource/0"), "arn:aws-cn:sqs:cn-north-1:123:jobs");
 }
 
+TEST_F(Checkup, NamesResolveAsTheDaemonResolvesThem) {
+  server.on("POST", rows_reply({warehouse_row()}));
+  EXPECT_THAT(report({.history_warehouse = "Etl"}), Not(HasSubstr("history warehouse")));
+  EXPECT_THAT(report({.history_warehouse = "admin_wh"}), HasSubstr(R"(ON WAREHOUSE "ADMIN_WH")"));
+  EXPECT_THAT(report({.warehouses = {{.name = "etl"}, {.name = "ETL"}}}),
+              HasSubstr("etl: it is the same warehouse as ETL"));
+  EXPECT_THAT(connectors::doubtful_names({.history_warehouse = "Etl"}), HasSubstr(R"("ETL")"));
+  EXPECT_EQ(connectors::doubtful_names({.history_warehouse = "my-wh"}), "");
+}
+
+TEST_F(Checkup, ItSaysWhereTheAwsCredentialsCameFrom) {
+  accounts = {};
+  runner.platform = EcsPlatform{"c", "s"};
+  const Settings settings{.runners = {{.name = "etl", .address = address()}}};
+  EXPECT_THAT(report(settings), HasSubstr("came from the variable AWS_ACCESS_KEY_ID"));
+  environment.erase("AWS_ACCESS_KEY_ID");
+  environment["AWS_SHARED_CREDENTIALS_FILE"] =
+      folder.write("keys", "[default]\naws_access_key_id = A\naws_secret_access_key = B");
+  EXPECT_THAT(report(settings), HasSubstr("the profile \"default\" in " + folder.file("keys")));
+}
+
 }  // namespace breakeven::test

@@ -182,4 +182,64 @@ TEST_F(SqlApiCalls, ASlowCommandDelaysNoOtherAndEndsWithTheBackend) {
   EXPECT_THAT(server.seen("SHOW"), SizeIs(1));
 }
 
+TEST_F(SqlApiCalls, AStatementMayRunForAMinute) {
+  server.on("POST", executed());
+  server.on("SHOW", rows_reply({warehouse_row()}));
+  answer<Done>(resize);
+  answer<Done>(SuspendWarehouse{"ETL"});
+  answer<Done>(ResumeWarehouse{"ETL"});
+  answer<Readings>(PollWarehouses{});
+  for (const ServerRequest& request : server.seen()) {
+    EXPECT_GT(body_of(request).at("timeout").as_int64(), 60) << request.body;
+  }
+  EXPECT_THAT(server.seen("async=true"), SizeIs(3));
+}
+
+TEST_F(SqlApiCalls, AWriteIsNotStartedLongAfterItWasDecided) {
+  server.on("POST", {ServerResponse{429, {{"Retry-After", "30"}}}, executed()});
+  EXPECT_EQ(failure(SuspendWarehouse{"ETL"}).retry_after, 30s);
+  EXPECT_THAT(server.seen(), SizeIs(1));
+}
+
+TEST_F(SqlApiCalls, ALeaderDeposedWhileAWriteRunsCancelsIt) {
+  may_send = [&] { return server.seen("GET").size() < 2; };
+  server.on("/statements", accepted);
+  EXPECT_EQ(failure(resize).fault, Fault::unknown_outcome);
+  EXPECT_THAT(server.seen("POST /api/v2/statements/h1/cancel"), SizeIs(1));
+}
+
+TEST_F(SqlApiCalls, TheBackendsEndCancelsAWriteEvenFromBeforeAReload) {
+  server.on("POST", accepted);
+  server.on("GET", silence);
+  backend().execute({7, "", resize}, [](const Result&) { ADD_FAILURE(); });
+  run_until([&] { return !server.seen("GET").empty(); });
+  backend().reconfigure({});
+  restart();
+  EXPECT_THAT(server.seen("POST /api/v2/statements/h1/cancel"), SizeIs(1));
+}
+
+TEST_F(SqlApiCalls, OnlyTheStatementsOwnVerdictSettlesAWriteThatWasTaken) {
+  server.on("POST", accepted);
+  const std::vector<std::pair<ServerResponse, Fault>> cases{
+      {sql_error("003001"), Fault::denied},
+      {sql_error("090064"), Fault::already_suspended},
+      {sql_error("000604"), Fault::unknown_outcome},
+      {sql_error("000709", 400), Fault::unknown_outcome},
+      {text_reply("", 403), Fault::unknown_outcome}};
+  for (const auto& [reply, fault] : cases) {
+    server.on("GET", reply);
+    EXPECT_EQ(failure(SuspendWarehouse{"ETL"}).fault, fault) << reply.body;
+  }
+  EXPECT_THAT(server.seen("/cancel"), SizeIs(2));
+}
+
+TEST_F(SqlApiCalls, ARoleWithNoUpperCaseFormIsTakenAsWritten) {
+  server.on("POST", sql_error("390189", 400));
+  EXPECT_THAT(failure(resize).message, HasSubstr("check `role`"));
+  server.on(R"("role":"scaler")", executed());
+  answer<Done>(resize);
+  answer<Done>(resize);
+  EXPECT_THAT(server.seen(R"("role":"SCALER")"), SizeIs(2));
+}
+
 }  // namespace breakeven::test
