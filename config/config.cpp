@@ -101,7 +101,7 @@ std::string syntax_problem(std::string_view text, const toml::parse_error& error
 Outcome<Config, ConfigError> parse_config(std::string_view text, const std::filesystem::path& file,
                                           Secrets secrets) {
   config::Source source{file, secrets};
-  Config loaded{.file = std::filesystem::absolute(file)};
+  Config loaded{.file = std::filesystem::absolute(file), .text = std::string(text)};
   try {
     config::Table::read_root(toml::parse(text), source,
                              [&](config::Table& root) { config::read_config(root, loaded); });
@@ -109,6 +109,7 @@ Outcome<Config, ConfigError> parse_config(std::string_view text, const std::file
     source.problems.push_back({error.source().begin.line, config::syntax_problem(text, error)});
   }
   if (!source.problems.empty()) return source.error();
+  loaded.secret_files = std::move(source.secret_files);
   return loaded;
 }
 

@@ -60,6 +60,8 @@ struct Config {
   std::vector<Token> tokens;
   std::vector<Webhook> webhooks;
   Accounts accounts;
+  std::vector<std::string> secret_files;  // Every secret and certificate that it names by a path.
+  std::string text;                       // The file as it was read.
 };
 
 // One line for each problem: "FILE:LINE: KEY: what is wrong; the fix". It holds no secret.

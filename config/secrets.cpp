@@ -28,6 +28,7 @@ std::optional<std::string> path_in(Table& table, const std::string& key) {
 
 std::optional<std::string> contents_of(Table& table, const std::string& key,
                                        const std::string& path) {
+  table.source().secret_files.push_back(path);
   auto text = read_file(path);
   if (text) return std::move(*text);
   const std::string directory = table.source().directory();

@@ -24,6 +24,7 @@ struct Source {
   std::filesystem::path file;
   Secrets secrets = Secrets::read;
   std::vector<Problem> problems;
+  std::vector<std::string> secret_files;
 
   [[nodiscard]] std::filesystem::path directory() const;
   [[nodiscard]] ConfigError error() const;
@@ -74,7 +75,7 @@ class Table {
   [[nodiscard]] bool has(std::string_view key) const { return table_.contains(key); }
   [[nodiscard]] std::vector<std::string> keys() const;
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] const Source& source() const { return source_; }
+  [[nodiscard]] Source& source() const { return source_; }
 
   // Reports a missing key. `example` is a value, as TOML spells it.
   void require(std::string_view key, std::string_view example);

@@ -129,6 +129,7 @@ std::vector<std::string> read_target_names(Table& table, const std::vector<std::
   std::vector<std::string> targets;
   for (const std::string& given : table.texts("targets").value_or(std::vector<std::string>{})) {
     auto found = std::ranges::find(names, given);
+    if (found == names.end()) found = std::ranges::find(names, to_upper(given));
     if (found == names.end()) found = std::ranges::find(names, to_upper(given), to_upper);
     if (found == names.end()) {
       const std::string fix =

@@ -1,12 +1,18 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <set>
 
+#include "cli/commands/run.hpp"
 #include "cli/commands/table.hpp"
+#include "cli/service_identity.hpp"
 #include "cli/terminal.hpp"
+#include "config/account_name.hpp"
 #include "config/config.hpp"
+#include "config/files.hpp"
 #include "connectors/checkup/access.hpp"
 #include "connectors/checkup/checkup.hpp"
 #include "connectors/json/write.hpp"
@@ -73,14 +79,81 @@ int print_grants(const std::string& file) {
   auto config = load_config(file, Secrets::skip);
   if (!config) throw UsageError(config.error().message);
   Settings& settings = config->settings;
+  const std::string doubts = connectors::doubtful_names(settings);
   for (WarehouseSettings& warehouse : settings.warehouses) {
     warehouse.name = connectors::likely_stored_name(warehouse.name);
   }
   settings.history_warehouse = connectors::likely_stored_name(settings.history_warehouse);
   const std::string guide = connectors::access_guide(
       settings, config->accounts.snowflake.value_or(SnowflakeAccount{}).role);
+  if (!doubts.empty()) std::cout << doubts << "\n";
   std::cout << (guide.empty() ? "This config needs no grants.\n" : guide.substr(1));
   return exit_ok;
+}
+
+std::filesystem::path installed_config() { return Arguments({}).config_file(); }
+
+bool is_installed_config(const std::string& file) {
+  std::error_code missing;
+  return std::filesystem::equivalent(file, installed_config(), missing);
+}
+
+// The files that the service opens by a path in the config or in its variables.
+std::vector<std::string> paths_in(const Config& config) {
+  const SnowflakeAccount snowflake = config.accounts.snowflake.value_or(SnowflakeAccount{});
+  std::vector<std::string> paths = config.secret_files;
+  paths.insert(paths.end(), {snowflake.private_key.file, snowflake.token.file});
+  for (const auto& [name, value] : process_environment()) {
+    if (name.ends_with("_FILE") || name == "AWS_CA_BUNDLE") paths.push_back(value);
+  }
+  for (const RunnerSettings& runner : config.settings.runners) {
+    if (const auto* programs = std::get_if<CommandPlatform>(&runner.address->platform)) {
+      paths.push_back(programs->set.front());
+      if (!programs->get.empty()) paths.push_back(programs->get.front());
+    }
+  }
+  return paths;
+}
+
+Findings service_findings(const ServiceIdentity& service, const Config& config) {
+  Findings findings{{Finding::Level::note, "credentials",
+                     "the service's own: the user breakeven, with the files `environment` and "
+                     "`credentials/` beside the config, though not in the unit's sandbox"}};
+  const bool customised = std::filesystem::exists("/etc/systemd/system/breakeven.service.d") ||
+                          std::filesystem::exists("/etc/systemd/system/breakeven.service");
+  if (customised) {
+    findings.push_back({Finding::Level::warning, "credentials",
+                        "the unit has been edited, and what it adds was not tried",
+                        "systemctl cat breakeven"});
+  }
+  const std::vector<std::string> paths = paths_in(config);
+  for (const std::string& path : std::set(paths.begin(), paths.end())) {
+    if (!is_hidden_from_service(path) || path.starts_with(service.credentials().string())) continue;
+    findings.push_back({customised ? Finding::Level::warning : Finding::Level::problem, path,
+                        "the unit hides home and temporary folders from the service; move it"});
+  }
+  return findings;
+}
+
+Findings caller_findings(const std::string& file, const Config& config) {
+  const bool meant_for_service =
+      is_installed_config(file) || !config::environment("SUDO_USER").empty();
+  // Only runners take credentials that the config does not name.
+  if (!meant_for_service && config.settings.runners.empty()) return {};
+  const passwd* user = ::getpwuid(::geteuid());
+  return {{meant_for_service ? Finding::Level::warning : Finding::Level::note, "credentials",
+           fmt::format("the variables and files of {}, which the systemd service does not get; "
+                       "with the package installed, `sudo breakeven check` tries the service's own",
+                       user != nullptr ? user->pw_name : "this user")}};
+}
+
+Config checked_config(const std::string& file, bool as_service) try {
+  return load_config_to_run(file);
+} catch (const UsageError& error) {
+  if (!as_service) throw;
+  throw UsageError(fmt::format(
+      "{}\nThis ran as the user breakeven, with only the service's variables and credentials.",
+      error.what()));
 }
 
 int run_check(const Arguments& arguments) {
@@ -91,12 +164,15 @@ int run_check(const Arguments& arguments) {
     if (connect || as_json) throw UsageError("--grants goes with neither --connect nor --json");
     return print_grants(file);
   }
-  const auto config = load_config(file);
-  if (!config) throw UsageError(config.error().message);
-  if (const auto problem = credentials_problem(config->accounts)) {
-    throw UsageError(file + ": " + *problem);
+  std::optional<ServiceIdentity> service;
+  if (::geteuid() == 0 && is_installed_config(file) && !arguments.has("--as-caller")) {
+    if (const passwd* user = ::getpwnam("breakeven")) {
+      service.emplace(*user, installed_config().parent_path());
+    }
   }
-  const Settings& settings = config->settings;
+  const Config config =
+      checked_config(service ? installed_config().string() : file, service.has_value());
+  const Settings& settings = config.settings;
   if (!as_json) {
     std::cout << fmt::format("{} is valid: {}, {}, {}{}.\n", printable(file),
                              counted(settings.warehouses.size(), "warehouse"),
@@ -106,8 +182,21 @@ int run_check(const Arguments& arguments) {
               << (connect ? "\n" : "Add --connect to try its credentials and privileges.\n")
               << std::flush;
   }
-  const Findings findings =
-      connect ? connectors::check_connections(settings, config->accounts) : Findings{};
+  Findings findings;
+  if (service) {
+    findings = service_findings(*service, config);
+  } else if (connect) {
+    findings = caller_findings(file, config);
+  }
+  if (const auto& snowflake = config.accounts.snowflake) {
+    if (const auto doubt = config::account_doubt(*snowflake)) {
+      findings.push_back({Finding::Level::warning, "snowflake", "`account` " + *doubt});
+    }
+  }
+  if (connect) {
+    std::ranges::move(connectors::check_connections(settings, config.accounts),
+                      std::back_inserter(findings));
+  }
   const bool passed = findings_at(findings, Finding::Level::problem) == 0;
   if (as_json) {
     std::cout << to_pretty_json({{"file", file},
@@ -115,7 +204,7 @@ int run_check(const Arguments& arguments) {
                                  {"passed", passed},
                                  {"findings", findings_json(findings)}})
               << "\n";
-  } else if (connect) {
+  } else if (!findings.empty()) {
     print_findings(findings);
   }
   return passed ? exit_ok : exit_failure;
@@ -130,11 +219,14 @@ Subcommand check_command() {
       .details =
           "With --connect, it names each missing privilege, a default warehouse on the polling "
           "user, rival autoscalers and a short stopTimeout, each with its fix. It changes "
-          "nothing and wakes no warehouse.\n\nExit status is 2 for a bad file, 1 if --connect "
+          "nothing and wakes no warehouse.\n\nRun by root on the installed config, it takes the "
+          "service's user, variables and credentials in place of root's.\n\nExit status is 2 for a "
+          "bad file, 1 if it "
           "finds a problem, and otherwise 0, warnings or not.",
       .options = {config_option,
                   {"--connect", "", "Also try every service that the config names"},
                   {"--grants", "", "Print its grants, IAM policy, RBAC role and Terraform lines"},
+                  {"--as-caller", "", "Use your own credentials, and not the service's"},
                   json_option},
       .examples = {"breakeven check -c breakeven.toml --connect", "breakeven check --grants"},
       .run = run_check};

@@ -104,14 +104,20 @@ Destinations destinations_of(const Config& config, const Environment& environmen
 void add_targets(mock::Cloud& cloud, const Settings& settings, bool with_load) {
   const mock::Cloud::HeldWorld world = cloud.world();
   std::uint64_t seed = 0;
-  if (!settings.history_warehouse.empty()) {
-    world->add_warehouse({.name = settings.history_warehouse});
+  // Stored as CREATE WAREHOUSE would store it, unless another table has that name.
+  const auto stored = [&](const std::string& key) {
+    const bool taken =
+        std::ranges::count(settings.warehouses, to_upper(key), &WarehouseSettings::name) > 0;
+    return connectors::may_be_unquoted(key) && !taken ? to_upper(key) : key;
+  };
+  if (const std::string& key = settings.history_warehouse; !key.empty()) {
+    world->add_warehouse({.name = connectors::may_be_unquoted(key) ? to_upper(key) : key});
   }
   for (const WarehouseSettings& target : settings.warehouses) {
     const Size size = target.size.value_or(Size::xsmall);
     const int clusters = target.clusters ? target.clusters->min : 1;
     sim::Warehouse& warehouse = world->add_warehouse(
-        {.name = target.name, .size = size, .clusters = CountRange{clusters, clusters}});
+        {.name = stored(target.name), .size = size, .clusters = CountRange{clusters, clusters}});
     if (!with_load) continue;
     const sim::Traffic bursts{.gap = 10min, .burst = {2, 20}, .within_burst = 5s};
     warehouse.feed(sim::statements_of(sim::tasks_of(bursts, ++seed, world->now()), {.size = size}));

@@ -14,6 +14,7 @@ Subcommand mock_command();
 Subcommand init_command();
 Subcommand check_command();
 Subcommand run_command();
+Subcommand reload_command();
 Subcommand status_command();
 Subcommand log_command();
 Subcommand leases_command();

@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "cli/commands/command.hpp"
+#include "connectors/backend.hpp"
 #include "connectors/snowflake/query.hpp"
 #include "connectors/snowflake/sql.hpp"
 #include "core/text.hpp"
@@ -12,7 +13,6 @@ namespace {
 
 using connectors::SqlStatement;
 
-constexpr Duration longest_show = 1min;
 constexpr Duration longest_export = 1h;
 
 Outcome<Done> feed_result(const SnowflakeAccount& snowflake, const SqlStatement& statement,
@@ -44,12 +44,13 @@ Outcome<Done> feed_result(const SnowflakeAccount& snowflake, const SqlStatement&
 void read_parameters(const SnowflakeAccount& snowflake, const std::string& warehouse,
                      analysis::KnownSettings& known) {
   const SqlStatement show{connectors::sql_of(ReadParameters{warehouse})};
-  std::ignore = query_snowflake(snowflake, show, longest_show, [&](const connectors::Row& row) {
-    const std::string key = to_upper(row.text("key"));
-    const auto value = row.count("value");
-    if (key == "MAX_CONCURRENCY_LEVEL" && value > 0) known.max_concurrency = value;
-    if (key == "STATEMENT_TIMEOUT_IN_SECONDS" && value) known.statement_timeout = 1s * *value;
-  });
+  std::ignore =
+      query_snowflake(snowflake, show, statement_deadline, [&](const connectors::Row& row) {
+        const std::string key = to_upper(row.text("key"));
+        const auto value = row.count("value");
+        if (key == "MAX_CONCURRENCY_LEVEL" && value > 0) known.max_concurrency = value;
+        if (key == "STATEMENT_TIMEOUT_IN_SECONDS" && value) known.statement_timeout = 1s * *value;
+      });
 }
 
 std::string export_fix(const Failure& failure, const SnowflakeAccount& snowflake) {
@@ -63,22 +64,24 @@ std::string export_fix(const Failure& failure, const SnowflakeAccount& snowflake
 analysis::QueryHistory AccountSource::read(int days, const analysis::ImportOptions& options,
                                            analysis::Account& account) const try {
   if (account.warehouses.empty()) {
-    const auto shown = feed_result(snowflake, {connectors::sql_of(PollWarehouses{})}, longest_show,
-                                   warehouses_reader(account));
+    const auto shown = feed_result(snowflake, {connectors::sql_of(PollWarehouses{})},
+                                   statement_deadline, warehouses_reader(account));
     if (!shown) throw CommandError(shown.error().message);
   }
   const auto source = [&](analysis::TableReader reader) {
     reader.on_progress = [&](std::uint64_t) {
       if (options.progress) options.progress("Downloading", std::nullopt);
     };
-    const SqlStatement select{analysis::export_query(days), connectors::stored_name(run_on)};
+    const SqlStatement select{analysis::export_query(days), account.warehouses.contains(run_on)
+                                                                ? run_on
+                                                                : connectors::stored_name(run_on)};
     const auto ran = feed_result(snowflake, select, longest_export, reader);
     if (!ran) throw CommandError(ran.error().message + export_fix(ran.error(), snowflake));
   };
   analysis::QueryHistory history = analysis::read_history(source, options);
 
   if (options.details && account.monitors.empty() &&
-      !feed_result(snowflake, {connectors::sql_of(ReadMonitors{})}, longest_show,
+      !feed_result(snowflake, {connectors::sql_of(ReadMonitors{})}, statement_deadline,
                    monitors_reader(account))) {
     history.notes.emplace_back("The resource monitors could not be read, so were not checked.");
   }

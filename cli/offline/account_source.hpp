@@ -11,7 +11,7 @@ namespace breakeven::cli {
 // Runs the exports on Snowflake and reads their results as the files would be read.
 struct AccountSource {
   SnowflakeAccount snowflake;
-  std::string run_on;  // As in SQL. Empty: the user's default warehouse.
+  std::string run_on;  // The stored name, else as in SQL. Empty: the user's default.
 
   // Also fills what `account` lacks. Throws CommandError.
   analysis::QueryHistory read(int days, const analysis::ImportOptions& options,

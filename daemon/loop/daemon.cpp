@@ -198,10 +198,16 @@ class Daemon::Parts {
       config_ = std::move(*loaded);
       webhooks_.configure(config_.webhooks, config_.settings.dry_run);
       control_.reload(config_.settings, config_.accounts, config_.daemon.journal_retention);
-      if (announcement_) announcement_->publish_certificate(config_.daemon);
+      if (announcement_) {
+        announcement_->publish_certificate(config_.daemon);
+        Announcement::keep_config(config_);
+      }
       logging::start(config_.daemon.log_format == LogFormat::json,
                      static_cast<logging::Level>(config_.daemon.log_level));
       logging::info("reloaded " + config_.file.string());
+    }
+    if (announcement_) {
+      Announcement::answer_reload(config_.daemon, control_.host_status().config_error);
     }
     notify_systemd("READY=1");
   }

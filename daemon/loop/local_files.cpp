@@ -127,11 +127,21 @@ std::string announced_url(const DaemonConfig& config) {
   return text ? std::string(trim(*text)) : "";
 }
 
+fs::path reload_answer_file(const DaemonConfig& config) {
+  return runtime_folder(config) / "reload";
+}
+
+fs::path running_config_file() {
+  const fs::path runtime = config::environment("RUNTIME_DIRECTORY");
+  return runtime.empty() ? runtime : runtime / "running.toml";
+}
+
 Announcement::Announcement(const Config& config, const std::string& url) {
   const fs::path folder = runtime_folder(config.daemon);
   const bool beside_live = config.settings.dry_run && is_announced(folder / "url");
   file_ = folder / (beside_live ? "dry-run.url" : "url");
   publish_certificate(config.daemon);
+  keep_config(config);
   try {
     publish_file(file_, url + "\n");
     descriptor_ = ::open(file_.c_str(), O_RDONLY | O_CLOEXEC);
@@ -149,7 +159,23 @@ void Announcement::publish_certificate(const DaemonConfig& config) const try {
   logging::warning(std::string(error.what()) + "; clients on this host will need --ca-file");
 }
 
+void Announcement::keep_config(const Config& config) try {
+  if (const fs::path copy = running_config_file(); !copy.empty()) {
+    publish_file(copy, config.text, 0600);
+  }
+} catch (const std::system_error& error) {
+  ::unlink(running_config_file().c_str());  // An older config must not come back.
+  logging::warning(error.what());
+}
+
+void Announcement::answer_reload(const DaemonConfig& config, const std::string& refusal) try {
+  publish_file(reload_answer_file(config), refusal, 0640);
+} catch (const std::system_error& error) {
+  logging::warning(error.what());
+}
+
 Announcement::~Announcement() {
+  if (std::uncaught_exceptions() == 0) ::unlink(running_config_file().c_str());
   if (descriptor_ < 0) return;
   // With no link left, another daemon has put its own file there.
   struct stat status{};

@@ -20,6 +20,12 @@ std::string local_url(const DaemonConfig& config, int port);
 // What a running daemon has published; empty if there is none.
 std::string announced_url(const DaemonConfig& config);
 
+// Where the daemon answers each SIGHUP: with why it refused the file, or with nothing.
+std::filesystem::path reload_answer_file(const DaemonConfig& config);
+
+// A copy of the config in force, which only a crash leaves behind. Empty outside systemd.
+std::filesystem::path running_config_file();
+
 // Publishes that URL, and the certificate if there is one, for as long as it lives.
 class Announcement {
  public:
@@ -30,6 +36,8 @@ class Announcement {
   ~Announcement();
 
   void publish_certificate(const DaemonConfig& config) const;
+  static void keep_config(const Config& config);
+  static void answer_reload(const DaemonConfig& config, const std::string& refusal);
 
  private:
   std::filesystem::path file_;

@@ -11,8 +11,10 @@ TEST(SystemdUnit, Verifies) {
   if (!on_path("systemd-analyze")) GTEST_SKIP() << "needs systemd-analyze";
   // The program need not be installed.
   std::string unit = read_file(source_file("systemd/breakeven.service"));
-  const std::string start = "ExecStart=breakeven ";
-  unit.replace(unit.find(start), start.size(), "ExecStart=" BREAKEVEN_PROGRAM " ");
+  for (const std::string key : {"ExecStart=", "ExecReload="}) {
+    const std::string line = key + "breakeven ";
+    unit.replace(unit.find(line), line.size(), key + BREAKEVEN_PROGRAM " ");
+  }
   const TempFolder folder;
   const auto verified =
       run({"systemd-analyze", "verify", "--man=no", folder.write("breakeven.service", unit)});

@@ -217,6 +217,12 @@ TEST_F(ConfigTest, AllProblemsComeAtOnceInOrderOfLine) {
               testing::MatchesRegex("b.toml:3: runner.r.min: .*\nb.toml:5: daemon.log_level: .*"));
 }
 
+TEST_F(ConfigTest, AListedTargetIsItsExactNameElseItsUpperCaseForm) {
+  const Config config = good(snowflake_table + "[warehouse.Etl]\n[warehouse.ETL]\n" +
+                             "[budget.b]\ncredits = 1\ntargets = ['etl', 'Etl']");
+  EXPECT_THAT(config.settings.budgets.at(0).targets, testing::ElementsAre("ETL", "Etl"));
+}
+
 TEST_F(ConfigTest, AnyRangeThatLoadsIsConsistent) {
   EXPECT_TRUE(rc::check([&] {
     const auto size = [] {

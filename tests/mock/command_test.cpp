@@ -80,6 +80,26 @@ TEST(MockCommand, SaysWhenAConfigWouldStillReachARealService) {
   EXPECT_THAT(mock.out(), HasSubstr("snowflake.url = \"http://127.0.0.1:"));
 }
 
+TEST(MockCommand, StoresNamesAsSnowflakeWould) {
+  const test::TempFolder folder;
+  folder.write("token", "secret");
+  const std::string url = "http://127.0.0.1:" + std::to_string(test::free_port());
+  const std::string config = folder.write(
+      "own.toml", "[snowflake]\naccount = 'acme-prod'\ntoken_file = 'token'\nurl = '" + url +
+                      "'\nhistory_warehouse = 'admin_wh'\n[warehouse.etl]\n[warehouse.my-wh]\n");
+  test::Child mock({BREAKEVEN_PROGRAM, "mock", "-c", config});
+  ASSERT_TRUE(is_serving(mock)) << mock.err();
+  const auto checked =
+      run_after("SUDO_USER=me; export SUDO_USER", folder, "check --connect -c own.toml");
+  EXPECT_EQ(checked.status, 0) << checked.out << checked.err;
+  EXPECT_THAT(checked.out, HasSubstr("warning  credentials:"));
+  const auto listed =
+      run_after("", folder, "init -c new.toml --account acme-prod --token-file token --url " + url);
+  EXPECT_THAT(listed.out, testing::AllOf(HasSubstr(R"("ADMIN_WH")"), HasSubstr(R"("ETL")"),
+                                         HasSubstr(R"("my-wh")")))
+      << listed.err;
+}
+
 TEST(MockCommand, OverwritesNoFolderOfSomeoneElses) {
   const test::TempFolder folder;
   folder.write("key.p8", "mine");

@@ -118,6 +118,42 @@ TEST_F(Running, ABadReloadKeepsTheOldConfig) {
   EXPECT_EQ(host.get("/v1/targets").at("/config_error"), nullptr);
 }
 
+TEST_F(Running, TheReloadCommandGivesTheDaemonsAnswer) {
+  host.start();
+  const auto reload = [&](const std::string& keys) {
+    host.configure(two_warehouses, keys);
+    return host.command(
+        {"reload", "-c", host.config_file, "--pid", std::to_string(host.process->pid())});
+  };
+  EXPECT_EQ(reload("").status, 0);
+  for (const auto& [keys, cause] :
+       {std::pair{"dry_run = true", "needs a restart"}, std::pair{"dry_rum = true", "dry_rum"}}) {
+    const Finished refused = reload(keys);
+    EXPECT_EQ(refused.status, 2);
+    EXPECT_THAT(refused.err, HasSubstr(cause));
+    EXPECT_TRUE(host.comes_to_log(cause));
+  }
+}
+
+TEST_F(Running, ACrashWithABadFileGoesOnWithTheLastGoodOne) {
+  host.variables["RUNTIME_DIRECTORY"] = host.folder.file("run");
+  host.configure("[warehouse.ETL]\n");
+  host.start();
+  host.configure(two_warehouses);
+  host.process->signal(SIGHUP);
+  ASSERT_TRUE(host.comes_to_log("reloaded"));
+  host.configure("[warehouse.ETL]\n", "dry_rum = true");
+  for (int crashes = 0; crashes < 2; ++crashes) {
+    host.kill();
+    host.start();
+    EXPECT_TRUE(host.comes_to_see("BI"));
+    EXPECT_THAT(host.get("/v1/targets").text, HasSubstr("dry_rum"));
+  }
+  host.stop();
+  host.launch();
+  EXPECT_EQ(host.process->wait(), 2);
+}
+
 TEST_F(Running, ATargetThatAReloadRemovesIsRestored) {
   host.start();
   ASSERT_EQ(host.call("PUT", "/v1/targets/BI/override", large_for_an_hour).status, 200);

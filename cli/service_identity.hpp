@@ -1,0 +1,35 @@
+#pragma once
+
+#include <pwd.h>
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cli/scratch_folder.hpp"
+#include "connectors/environment.hpp"
+
+namespace breakeven::cli {
+
+// As systemd reads an EnvironmentFile.
+Environment parse_environment_file(std::string_view text);
+
+// Whether the unit's ProtectHome or PrivateTmp hides it.
+bool is_hidden_from_service(const std::filesystem::path& path);
+
+// Turns this process, which must be root's, into what systemd/breakeven.service starts: its user,
+// its variables and its credentials, though not its sandbox. There is no way back.
+class ServiceIdentity {
+ public:
+  // `folder` holds `environment` and `credentials/`. Throws std::system_error.
+  ServiceIdentity(const passwd& user, const std::filesystem::path& folder);
+
+  // Where it has put the credentials.
+  [[nodiscard]] const std::filesystem::path& credentials() const { return credentials_->path(); }
+
+ private:
+  std::optional<ScratchFolder> credentials_;
+};
+
+}  // namespace breakeven::cli
