@@ -1,9 +1,14 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
 
 #include "cli/commands/help.hpp"
 #include "cli/commands/table.hpp"
+#include "daemon/monitoring/log.hpp"
 #include "daemon/version.hpp"
 
 namespace breakeven::cli {
@@ -93,17 +98,26 @@ int dispatch(Words words) {
   throw UsageError("\"" + words[0] + "\" is not a command. `breakeven --help` lists them.");
 }
 
+// Otherwise the next socket or file would take a closed stream's number, and receive its text.
+// The stand-in can be neither read nor written, and a child finds the stream closed.
+void reserve_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/", O_PATH | O_CLOEXEC);
+  }
+}
+
 }  // namespace
 }  // namespace breakeven::cli
 
 int main(int argc, char** argv) {
   using namespace breakeven::cli;
+  reserve_closed_streams();
   try {
     const int status = dispatch({argv + 1, argv + argc});
     if (status == exit_ok && !std::cout.flush()) throw CommandError("Cannot write the output.");
     return status;
   } catch (const std::exception& error) {
-    std::cerr << "breakeven: " << error.what() << '\n';
+    breakeven::logging::print(fmt::format("breakeven: {}", error.what()));
     const auto* known = dynamic_cast<const CommandError*>(&error);
     return known ? known->status : exit_failure;
   }

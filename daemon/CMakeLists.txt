@@ -1,4 +1,3 @@
-find_package(spdlog REQUIRED)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 find_package(PostgreSQL REQUIRED)
@@ -8,7 +7,7 @@ foreach(part core sqlite3 postgresql)
 endforeach()
 
 add_folder_library(daemon LINKS controllers config connectors http Threads::Threads)
-target_link_libraries(daemon PRIVATE spdlog::spdlog PkgConfig::prometheus PkgConfig::systemd
+target_link_libraries(daemon PRIVATE PkgConfig::prometheus PkgConfig::systemd
   ${soci_sqlite3} ${soci_postgresql} ${soci_core} PostgreSQL::PostgreSQL SQLite::SQLite3)
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS BREAKEVEN_VERSION="${PROJECT_VERSION}")
 embed_file(daemon openapi api/openapi.json)

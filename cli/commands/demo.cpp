@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <iostream>
 
 #include "cli/commands/table.hpp"
@@ -41,7 +40,7 @@ int run_demo(const Arguments& arguments) {
   };
   // As when the output is piped into `head`.
   const auto stop_if_unread = [&daemon](const Decision&) {
-    if (std::ferror(stdout) != 0) daemon->stop();
+    if (logging::dropped_lines() > 0) daemon->stop();
   };
   daemon.emplace(std::move(config), DaemonOptions{.clock = clock,
                                                   .environment = cloud.environment(),

@@ -1,7 +1,6 @@
 #include "daemon/monitoring/log.hpp"
 
-#include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +11,7 @@
 #include <mutex>
 
 #include "core/text.hpp"
+#include "daemon/monitoring/line_writer.hpp"
 #include "daemon/monitoring/repeat_filter.hpp"
 
 namespace breakeven::logging {
@@ -29,20 +29,44 @@ bool is_journal(int descriptor) {
          stream == fmt::format("{}:{}", file.st_dev, file.st_ino);
 }
 
-template <class Sink>
-void write_entry(const Entry& entry) {
-  static spdlog::logger logger = [] {
-    spdlog::logger plain("breakeven", std::make_shared<Sink>());
-    plain.set_pattern("%v");
-    return plain;
-  }();
-  logger.log(spdlog::level::info, spdlog::string_view_t(line_of(entry, chosen_format)));
+WallTime wall_now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
+
+bool same_file(int one, int other) {
+  struct stat first{};
+  struct stat second{};
+  return fstat(one, &first) == 0 && fstat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+// Holds the burst of a start on a large account.
+constexpr std::size_t log_buffer_bytes = 4 << 20;
+
+void report_dropped(std::string_view stream, std::int64_t count) {
+  const std::string message =
+      fmt::format("{} lines were dropped because {} did not take them", count, stream);
+  print(line_of({.at = wall_now(), .level = Level::warning, .message = message}, chosen_format));
+}
+
+struct Streams {
+  Streams() { std::atexit(flush); }
+
+  // One writer keeps the lines whole and in order where both streams lead to the same place.
+  LineWriter& for_stdout() { return merged ? err : out; }
+
+  bool merged = same_file(STDOUT_FILENO, STDERR_FILENO);
+  LineWriter out{STDOUT_FILENO, log_buffer_bytes, std::bind_front(report_dropped, "stdout")};
+  LineWriter err{STDERR_FILENO, log_buffer_bytes, std::bind_front(report_dropped, "stderr")};
+};
+
+// Never destroyed, since its threads may outlive main.
+Streams& streams() {
+  static auto* const only = new Streams;
+  return *only;
 }
 
 void log_entry(const Entry& entry) {
   if (entry.level < least_level) return;
-  on_stdout ? write_entry<spdlog::sinks::stdout_sink_mt>(entry)
-            : write_entry<spdlog::sinks::stderr_sink_mt>(entry);
+  (on_stdout ? streams().for_stdout() : streams().err).write(line_of(entry, chosen_format));
 }
 
 void write_message(Level level, std::string_view message) {
@@ -54,9 +78,7 @@ void write_message(Level level, std::string_view message) {
   if (!skipped) return;
   const std::string text =
       *skipped == 0 ? std::string(message) : fmt::format("{} ({} more times)", message, *skipped);
-  log_entry({.at = std::chrono::floor<Duration>(std::chrono::system_clock::now()),
-             .level = level,
-             .message = text});
+  log_entry({.at = wall_now(), .level = level, .message = text});
 }
 
 std::string json_string(std::string_view text) {
@@ -87,8 +109,19 @@ void sent(WallTime at, std::string_view target, std::string_view statement) {
 }
 
 void intent(WallTime at, std::string_view target, std::string_view statement) {
-  write_entry<spdlog::sinks::stdout_sink_mt>({.at = at, .target = target, .message = statement});
+  streams().for_stdout().write(
+      line_of({.at = at, .target = target, .message = statement}, chosen_format));
 }
+
+void print(std::string line) { streams().err.write(std::move(line)); }
+
+void flush() {
+  const auto deadline = std::chrono::steady_clock::now() + 1s;
+  streams().out.flush(deadline);
+  streams().err.flush(deadline);
+}
+
+std::int64_t dropped_lines() { return streams().out.dropped() + streams().err.dropped(); }
 
 std::string line_of(const Entry& entry, Format format) {
   const auto level = static_cast<std::size_t>(entry.level);

@@ -6,7 +6,8 @@
 
 #include "core/decision.hpp"
 
-// The daemon's log, on stderr, from any thread. One call is always one line, whatever the text.
+// The daemon's log, on stderr, from any thread. One call is always one line, whatever the text,
+// and never waits for the reader.
 
 namespace breakeven::logging {
 
@@ -35,6 +36,14 @@ void decision(const Decision& decision);
 void sent(WallTime at, std::string_view target, std::string_view statement);
 // A write that a dry run would have sent. This alone goes to stdout.
 void intent(WallTime at, std::string_view target, std::string_view statement);
+
+// A line on stderr as it is, for a command that must not block on it.
+void print(std::string line);
+
+// Gives the readers up to a second to take what is buffered. This also happens at exit.
+void flush();
+// Lines that stderr or stdout did not take.
+std::int64_t dropped_lines();
 
 struct Entry {
   WallTime at;

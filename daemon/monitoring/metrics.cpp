@@ -6,6 +6,7 @@
 #include <prometheus/text_serializer.h>
 
 #include "daemon/monitoring/gauges.hpp"
+#include "daemon/monitoring/log.hpp"
 
 namespace breakeven {
 namespace {
@@ -28,6 +29,15 @@ const char* metric_label_of(const Answer& answer) {
   const auto* failure = std::get_if<Failure>(&answer);
   if (!failure || failure->fault == Fault::already_suspended) return "ok";
   return failure->fault == Fault::throttled ? "throttled" : "failed";
+}
+
+prometheus::MetricFamily dropped_log_lines() {
+  prometheus::ClientMetric lines;
+  lines.counter.value = static_cast<double>(logging::dropped_lines());
+  return {"breakeven_log_lines_dropped_total",
+          "Lines that stderr or stdout did not take.",
+          prometheus::MetricType::Counter,
+          {lines}};
 }
 
 }  // namespace
@@ -88,7 +98,7 @@ void Metrics::count_tick(std::chrono::microseconds lateness) {
 std::string Metrics::render(const Scrape& scrape) const {
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(counters_->registry.Collect()) +
-         serializer.Serialize(gauges_of(scrape));
+         serializer.Serialize({dropped_log_lines()}) + serializer.Serialize(gauges_of(scrape));
 }
 
 }  // namespace breakeven

@@ -1,6 +1,5 @@
 #include "daemon/store/worker.hpp"
 
-#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -31,7 +30,7 @@ void Worker::stop() {
   changed_.notify_one();
   if (thread_.wait_for(8s) != std::future_status::ready) {
     logging::error("the store does not answer; exiting without it");
-    std::fflush(nullptr);
+    logging::flush();
     std::_Exit(1);
   }
   thread_.get();

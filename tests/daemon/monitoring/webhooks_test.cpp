@@ -3,6 +3,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/json/parse.hpp>
 
+#include "daemon/monitoring/log.hpp"
 #include "daemon/monitoring/webhook_queue.hpp"
 #include "tests/cli/client/scripted_api.hpp"
 
@@ -124,6 +125,7 @@ TEST(Webhooks, PostWhatEachAskedForThroughAReloadAndAFailure) {
     io.poll();
     return everything.requests("POST").size() == 2;
   }));
+  logging::flush();
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               AllOf(HasSubstr("webhook all: HTTP 500"), Not(HasSubstr("secret"))));
   const auto post = everything.requests("POST").back();
