@@ -220,7 +220,7 @@ class Control::Loop {
     if (const Now now = options_.clock.now(); check_leadership() && now.steady >= next_sample_) {
       next_sample_ = now.steady + Timelines::sample_period;
       timelines_.sample(now.wall, engine_.targets(now));
-      store_thread_.keep_journal_since(now.wall - options_.journal_retention);
+      store_thread_.keep_journal_for(options_.journal_retention, now.steady);
     }
     finish_if_drained();
     const auto usual = Clock::Real::now() + heartbeat_period;

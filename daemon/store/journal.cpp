@@ -6,21 +6,17 @@
 namespace breakeven::store {
 namespace {
 
-// Few enough that a commit never waits long behind a trim.
-constexpr std::int64_t entries_per_trim = 500;
-
-std::int64_t journal_end(Connection& database, const std::string& min_or_max) {
-  return database.integer(
-      *database.cell("SELECT COALESCE(" + min_or_max + "(id), 0) FROM breakeven_journal"));
-}
-
 std::int64_t stored_time(WallTime time) { return time.time_since_epoch().count(); }
 
 }  // namespace
 
+std::int64_t last_journal_id(Connection& database) {
+  return database.integer(*database.cell("SELECT COALESCE(MAX(id), 0) FROM breakeven_journal"));
+}
+
 void append_to_journal(Connection& database, const std::vector<Decision>& decisions) {
   if (decisions.empty()) return;
-  std::int64_t id = journal_end(database, "MAX");
+  std::int64_t id = last_journal_id(database);
   std::vector<Values> lists;
   for (const Decision& decision : decisions) {
     const Reason* reason = find_reason(decision.reason);
@@ -55,8 +51,8 @@ JournalPage read_journal(Connection& database, const JournalQuery& query) {
     }
     sql += ")";
   }
-  // Ids follow time except where the clock was set back, so they bound the search but do not end
-  // it.
+  // The bounds on the id make the search quick. The time is checked too, because ids and times are
+  // out of order where the clock was set back.
   if (query.since) {
     add(" AND +at >= ?", stored_time(*query.since));
     add(" AND id >= (SELECT MIN(+id) FROM breakeven_journal WHERE at >= ?)",
@@ -84,14 +80,6 @@ JournalPage read_journal(Connection& database, const JournalQuery& query) {
                              .facts = facts_of(*facts)}});
   }
   return page;
-}
-
-bool trim_journal(Connection& database, WallTime oldest, std::int64_t most) {
-  const std::int64_t last = journal_end(database, "MAX");
-  // The last entry stays, so that no id is used twice.
-  const std::int64_t end = std::min(last, journal_end(database, "MIN") + entries_per_trim);
-  return database.run("DELETE FROM breakeven_journal WHERE id < ? AND (at < ? OR id <= ?)",
-                      {end, stored_time(oldest), last - most}) > 0;
 }
 
 }  // namespace breakeven::store

@@ -11,8 +11,6 @@ namespace breakeven::store {
 
 class Connection;
 
-inline constexpr std::int64_t most_journal_entries = 500'000;
-
 struct JournalQuery {
   std::vector<std::string> targets;  // Empty: all.
   std::string reason;
@@ -34,12 +32,11 @@ struct JournalPage {
   bool more = false;
 };
 
+std::int64_t last_journal_id(Connection& database);  // 0 if it is empty.
+
 // For the leader, inside its transaction.
 void append_to_journal(Connection& database, const std::vector<Decision>& decisions);
 
 JournalPage read_journal(Connection& database, const JournalQuery& query);
-
-// Drops some of the entries that are too old or too many. True if there may be more to drop.
-bool trim_journal(Connection& database, WallTime oldest, std::int64_t most = most_journal_entries);
 
 }  // namespace breakeven::store

@@ -8,17 +8,6 @@
 namespace breakeven::store {
 namespace {
 
-std::optional<std::string> meta_value(Connection& database, const std::string& name) {
-  return database.cell("SELECT value FROM breakeven_meta WHERE name = ?", {name});
-}
-
-void set_meta_value(Connection& database, const std::string& name, const std::string& value) {
-  database.run(
-      "INSERT INTO breakeven_meta (name, value) VALUES (?, ?) "
-      "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-      {name, value});
-}
-
 std::int64_t format_of(Connection& database) {
   if (!database.has_table("breakeven_meta")) return 0;
   const std::int64_t format = database.integer(meta_value(database, "format").value_or(""));
@@ -30,7 +19,7 @@ Error foreign_store(const Connection& database, const std::string& why) {
   return Error("the store " + database.location().name() + " " + why, Error::Kind::foreign);
 }
 
-// The first value that is given stays.
+// Records `value` the first time, and refuses any other afterwards.
 void claim_for(Connection& database, const std::string& name, const std::string& value) {
   const auto owner = meta_value(database, name);
   if (!owner) return set_meta_value(database, name, value);
@@ -40,6 +29,17 @@ void claim_for(Connection& database, const std::string& name, const std::string&
 }
 
 }  // namespace
+
+std::optional<std::string> meta_value(Connection& database, const std::string& name) {
+  return database.cell("SELECT value FROM breakeven_meta WHERE name = ?", {name});
+}
+
+void set_meta_value(Connection& database, const std::string& name, const std::string& value) {
+  database.run(
+      "INSERT INTO breakeven_meta (name, value) VALUES (?, ?) "
+      "ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+      {name, value});
+}
 
 // A released step never changes: add another.
 const Schema& current_schema() {

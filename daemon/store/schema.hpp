@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,10 @@ struct Migration {
 using Schema = std::vector<Migration>;
 
 const Schema& current_schema();
+
+// The store's own named values, in breakeven_meta.
+std::optional<std::string> meta_value(Connection& database, const std::string& name);
+void set_meta_value(Connection& database, const std::string& name, const std::string& value);
 
 // Brings the store to the schema's last format in one transaction, after backing it up.
 void migrate(Connection& database, const Schema& schema);

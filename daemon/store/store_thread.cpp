@@ -9,7 +9,6 @@
 #include "connectors/backend.hpp"
 #include "daemon/monitoring/log.hpp"
 #include "daemon/store/columns.hpp"
-#include "daemon/store/journal.hpp"
 
 namespace breakeven::store {
 namespace {
@@ -79,8 +78,13 @@ void StoreThread::give_up(Epoch epoch) {
   });
 }
 
-void StoreThread::keep_journal_since(WallTime oldest) {
-  worker_.post([this, oldest] { journal_since_ = oldest; });
+void StoreThread::keep_journal_for(Duration retention, SteadyTime now) {
+  worker_.post([this, retention, now] {
+    if (epoch_ == 0) return;
+    if (!journal_now_) next_trim_ = {};
+    journal_retention_ = retention;
+    journal_now_ = now;
+  });
 }
 
 void StoreThread::relay(std::string request, RealTime deadline,
@@ -112,7 +116,7 @@ RealTime StoreThread::pass() {
 }
 
 void StoreThread::open() {
-  // Whoever removes the file while no daemon runs asks for a new store.
+  // A file that was removed while no daemon ran is made anew. One that goes later is an error.
   const bool remembered = lock_ && lock_->saw_store();
   const bool removed = remembered && !opened_before_ && !std::filesystem::exists(location_.file);
   if (removed) logging::warning("the store " + location_.name() + " is gone; making a new one");
@@ -146,7 +150,8 @@ void StoreThread::commit_waiting() {
   const Duration began = since_boot();
   const bool committed =
       store_->commit(epoch_, std::exchange(records_, {}), std::exchange(decisions_, {}));
-  // A deadline that has lapsed is never extended: the engine may have been told already.
+  // A deadline that has passed is never extended, since the control loop may have acted on the
+  // lapse.
   if (!committed || !leads(epoch_)) return step_down();
   deadline_ = began + local_leadership;
   if (batch_ != 0) events_.stored(epoch_, std::exchange(batch_, 0));
@@ -191,7 +196,9 @@ void StoreThread::exchange_own_requests() {
 void StoreThread::trim() {
   store_->use([this](Connection& database) {
     trim_requests(database);
-    next_trim_ = real_now() + (trim_journal(database, journal_since_) ? 100ms : 10'000ms);
+    if (journal_now_ && !trimmer_) trimmer_.emplace(database, *journal_now_);
+    const bool more = trimmer_ && trimmer_->trim(database, *journal_now_, journal_retention_);
+    next_trim_ = real_now() + (more ? 100ms : 10'000ms);
   });
 }
 
@@ -200,6 +207,8 @@ void StoreThread::end_epoch() {
   batch_ = 0;
   records_.clear();
   decisions_.clear();
+  journal_now_.reset();
+  trimmer_.reset();
 }
 
 void StoreThread::step_down() {
@@ -215,7 +224,8 @@ void StoreThread::fail(const Error& error) {
   events_.fail(error.what(), error.kind);
   store_.reset();
   for (const auto& [serial, outgoing] : std::exchange(outgoing_, {})) outgoing.done({});
-  // A nearly full disk takes the small write that wins leadership, then fails again.
+  // Winning leadership does not reset the backoff, since a nearly full disk allows that small write
+  // and then fails again.
   failures_ = real_now() - failed_at_ < 1min ? std::min(failures_ + 1, 4) : 0;
   failed_at_ = real_now();
   next_attempt_ = failed_at_ + 250ms * (1 << failures_);

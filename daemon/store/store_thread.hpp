@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "controllers/engine/engine.hpp"
+#include "daemon/store/journal_trimmer.hpp"
 #include "daemon/store/store.hpp"
 #include "daemon/store/worker.hpp"
 
@@ -21,7 +22,7 @@ inline constexpr Duration local_leadership = 6s;
 struct StoreEvents {
   std::function<void(Epoch, std::vector<Record>)> lead;
   std::function<void(std::string leader)> stand_by;  // The leader's name, or "".
-  // Copies of an Error share their text in a way that ThreadSanitizer takes for a race.
+  // Not an Error, because its copies share their text, which ThreadSanitizer reports as a race.
   std::function<void(std::string message, Error::Kind)> fail;
   std::function<void(Epoch, BatchId)> stored;
   // A standby's request. Answer it once, from any thread.
@@ -41,18 +42,20 @@ class StoreThread {
 
   // The rest may be called from any thread.
 
-  // Whether the local deadline of that epoch still holds.
+  // Whether this host leads in that epoch, and renewed it within `local_leadership`.
   [[nodiscard]] bool leads(Epoch epoch) const;
   // Whether no other host can have taken over. This outlasts a failure of the store, so that a
   // pause of ours can still be ended.
   [[nodiscard]] bool acts_alone(Epoch epoch) const;
-  // Whether the local deadline has passed without the store's thread noticing.
+  // Whether the renewal is overdue while the store's thread hangs and cannot report it.
   [[nodiscard]] bool has_lapsed(Epoch epoch) const;
   void commit(Epoch epoch, BatchId batch, std::vector<Record> records,
               std::vector<Decision> decisions);
-  void give_up(Epoch epoch);  // The engine has left it, so lead afresh.
-  void keep_journal_since(WallTime oldest);
-  // Asks the leader, who must take the request by `deadline` or leave it alone.
+  // The engine has dropped that epoch's state, so step down and seek leadership again.
+  void give_up(Epoch epoch);
+  // The journal ages, and is trimmed, only as this is called.
+  void keep_journal_for(Duration retention, SteadyTime now);
+  // Passes a request to the leader. One that it has not claimed by `deadline` is never applied.
   void relay(std::string request, RealTime deadline, std::function<void(Delivery)> done);
 
  private:
@@ -79,7 +82,7 @@ class StoreThread {
   StoreEvents events_;
   std::atomic<Epoch> epoch_ = 0;
   std::atomic<Epoch> last_epoch_ = 0;  // Stays when the store fails.
-  std::atomic<Duration> deadline_{};   // Since boot.
+  std::atomic<Duration> deadline_{};   // When local leadership ends, as time since boot.
 
   // Only the store's thread touches these.
   std::optional<Store> store_;
@@ -91,7 +94,9 @@ class StoreThread {
   RealTime next_renewal_;
   RealTime next_claim_;
   RealTime next_trim_;
-  WallTime journal_since_;
+  Duration journal_retention_{};
+  std::optional<SteadyTime> journal_now_;
+  std::optional<JournalTrimmer> trimmer_;
   BatchId batch_ = 0;
   std::vector<Record> records_;
   std::vector<Decision> decisions_;

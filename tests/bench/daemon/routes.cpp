@@ -6,6 +6,7 @@
 #include "daemon/api/routes.hpp"
 #include "daemon/loop/clock.hpp"
 #include "daemon/store/journal.hpp"
+#include "daemon/store/journal_trimmer.hpp"
 #include "daemon/store/store.hpp"
 #include "tests/bench/daemon/fleet.hpp"
 #include "tests/rig/socket.hpp"

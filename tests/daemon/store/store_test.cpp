@@ -7,6 +7,7 @@
 
 #include "daemon/store/columns.hpp"
 #include "daemon/store/journal.hpp"
+#include "daemon/store/journal_trimmer.hpp"
 #include "tests/rig/postgres.hpp"
 
 namespace breakeven::store {
@@ -40,6 +41,17 @@ class EitherStore : public testing::TestWithParam<std::string> {
     std::vector<std::int64_t> ids;
     for (const auto& entry : read_journal(reader, query).entries) ids.push_back(entry.id);
     return ids;
+  }
+
+  // Trims as a daemon does that starts afresh and leads for `span`, with a retention of 100 hours.
+  void lead_for(std::chrono::hours span, std::int64_t most = most_journal_entries) {
+    store->use([&](Connection& database) {
+      JournalTrimmer trimmer(database, SteadyTime{}, most);
+      for (SteadyTime now; now <= SteadyTime{span}; now += 30min) {
+        while (trimmer.trim(database, now, 100h)) {
+        }
+      }
+    });
   }
 
   static Record record(const std::string& key, std::int64_t value) {
@@ -143,18 +155,40 @@ TEST_P(EitherStore, FiltersAndPagesTheJournal) {
   });
 }
 
-TEST_P(EitherStore, TrimsTheJournalByAgeAndCountAndNeverReusesAnId) {
+TEST_P(EitherStore, TrimsTheJournalByRunningTimeAndNeverReusesAnId) {
   const Epoch epoch = lead();
-  for (int count = 1; count <= 5; ++count) store->commit(epoch, {}, {{.at = minute(count)}});
-  const auto trim = [this](WallTime oldest, std::int64_t most) {
-    store->use([&](Connection& database) { trim_journal(database, oldest, most); });
-    return journal_ids({});
-  };
-  EXPECT_THAT(trim(minute(2), 10), ElementsAre(5, 4, 3, 2));
-  EXPECT_THAT(trim(minute(0), 2), ElementsAre(5, 4));
-  trim(minute(99), 10);
+  // No date, however wrong, keeps an entry or ends it.
+  for (const int date : {10'000'000, 0, -10'000'000, 1}) {
+    store->commit(epoch, {}, {{.at = minute(date)}});
+    lead_for(10h);
+  }
+  lead_for(59h);
+  EXPECT_THAT(journal_ids({}), ElementsAre(4, 3, 2, 1));
+  lead_for(3h);
+  EXPECT_THAT(journal_ids({}), ElementsAre(4, 3, 2));
+  lead_for(10h);
+  EXPECT_THAT(journal_ids({}), ElementsAre(4, 3));
+  lead_for(100h);
+  EXPECT_THAT(journal_ids({}), ElementsAre(4));
   store->commit(epoch, {}, {Decision{}});
-  EXPECT_EQ(journal_ids({}).front(), 6);
+  EXPECT_EQ(journal_ids({}).front(), 5);
+}
+
+TEST_P(EitherStore, AFloodPushesOnlyItsOwnKindOutOfTheJournal) {
+  const Epoch epoch = lead();
+  const auto append = [&](std::size_t count, const std::string& reason) {
+    store->commit(epoch, {}, std::vector<Decision>(count, {.reason = reason}));
+  };
+  append(2, "override_set");
+  append(1, "write_failed");
+  append(2, "lease_released");
+  append(5'500, "idle_suspend");
+  append(600, "outside_increase");
+  lead_for(1h, 10);
+  EXPECT_THAT(journal_ids({.before = 6}), ElementsAre(5, 4, 3, 2, 1));
+  EXPECT_THAT(journal_ids({.reason = "idle_suspend"}),
+              ElementsAre(5505, 5504, 5503, 5502, 5501, 5500, 5499, 5498));
+  EXPECT_EQ(journal_ids({.reason = "outside_increase"}).size(), 7);
 }
 
 TEST_P(EitherStore, GivesEachRequestOnceInOrderToTheCurrentLeader) {
