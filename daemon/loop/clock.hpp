@@ -7,7 +7,7 @@
 
 namespace breakeven {
 
-// The engine's two times: the real ones, or faster ones for the demo. Any thread may read it.
+// The engine's steady and wall time, real or sped up for the demo. Any thread may read it.
 class Clock {
  public:
   using Real = std::chrono::steady_clock;

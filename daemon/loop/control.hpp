@@ -31,7 +31,7 @@ struct ControlOptions {
   std::function<void(const Decision&)> on_decision;
   std::function<void(const HostStatus&)> on_host_status;  // When its state or leader changes.
   std::function<void(const store::Error&)> on_store_error;
-  std::function<void()> on_heartbeat;  // Several times a second, for as long as the loop turns.
+  std::function<void()> on_heartbeat;  // Several times a second, while the loop runs.
 };
 
 // What a read may look at, on the control thread.
@@ -49,7 +49,7 @@ class Control {
           ControlOptions options);
   ~Control();
 
-  // All but `request`, which is the API's.
+  // Every callback except `request`, which the API supplies.
   store::StoreEvents store_events();
 
   // On the control thread.

@@ -24,7 +24,7 @@ void prepare_process() {
   // A closed pipe or a file size limit should fail a call, not end the daemon.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  // Left alone, glibc raises this threshold, and each thread keeps the room of its largest reply.
+  // Left alone, glibc raises this threshold, and each thread keeps the memory of its largest reply.
   ::mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   // The usual soft limit would let the API's clients use up the descriptors that polling needs.
   if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -49,15 +49,15 @@ std::string host_name_for(const Config& config) {
   return boost::asio::ip::host_name() + ":" + std::to_string(config.daemon.listen_port);
 }
 
-std::string sentence_for(const HostStatus& host_status) {
-  switch (host_status.state) {
+std::string status_line(const HostStatus& status) {
+  switch (status.state) {
     case HostStatus::State::leader:
       return "this host leads";
     case HostStatus::State::standby:
-      return host_status.leader.empty() ? "standing by; no host leads"
-                                        : "standing by; " + host_status.leader + " leads";
+      return status.leader.empty() ? "standing by; no host leads"
+                                   : "standing by; " + status.leader + " leads";
     case HostStatus::State::failing:
-      return "nothing is scaled until the store works: " + host_status.store_error;
+      return "nothing is scaled until the store works: " + status.store_error;
     default:
       return "stopping";
   }
@@ -111,18 +111,17 @@ class Daemon::Parts {
 
  private:
   ControlOptions control_options() {
-    return {
-        .host = host_name_for(config_),
-        .settings = config_.settings,
-        .accounts = config_.accounts,
-        .journal_retention = config_.daemon.journal_retention,
-        .clock = options_.clock,
-        .environment = options_.environment,
-        .log_protection = options_.log_protection,
-        .on_decision = [this](const Decision& decision) { on_decision(decision); },
-        .on_host_status = [this](const HostStatus& host_status) { on_host_status(host_status); },
-        .on_store_error = [this](const store::Error& error) { on_store_error(error); },
-        .on_heartbeat = [this] { on_heartbeat(); }};
+    return {.host = host_name_for(config_),
+            .settings = config_.settings,
+            .accounts = config_.accounts,
+            .journal_retention = config_.daemon.journal_retention,
+            .clock = options_.clock,
+            .environment = options_.environment,
+            .log_protection = options_.log_protection,
+            .on_decision = [this](const Decision& decision) { on_decision(decision); },
+            .on_host_status = [this](const HostStatus& status) { on_host_status(status); },
+            .on_store_error = [this](const store::Error& error) { on_store_error(error); },
+            .on_heartbeat = [this] { on_heartbeat(); }};
   }
 
   void run() {
@@ -155,30 +154,29 @@ class Daemon::Parts {
     if (options_.on_decision) options_.on_decision(decision);
   }
 
-  void on_host_status(const HostStatus& host_status) {
-    if (host_status.state == HostStatus::State::failing) return;
-    start_once(host_status);
-    notify_systemd("STATUS=" + sentence_for(host_status));
-    if (options_.announce) logging::info(sentence_for(host_status));
+  void on_host_status(const HostStatus& status) {
+    if (status.state == HostStatus::State::failing) return;
+    start_once(status);
+    notify_systemd("STATUS=" + status_line(status));
+    if (options_.announce) logging::info(status_line(status));
   }
 
   void on_store_error(const store::Error& error) {
     if (!started_ && error.kind == store::Error::Kind::foreign) throw error;
-    const HostStatus host_status = control_.host_status();
-    start_once(host_status);
-    notify_systemd("STATUS=" + sentence_for(host_status));
-    logging::error(host_status.state == HostStatus::State::failing ? sentence_for(host_status)
-                                                                   : error.what());
+    const HostStatus status = control_.host_status();
+    start_once(status);
+    notify_systemd("STATUS=" + status_line(status));
+    logging::error(status.state == HostStatus::State::failing ? status_line(status) : error.what());
   }
 
-  void start_once(const HostStatus& host_status) {
+  void start_once(const HostStatus& status) {
     if (std::exchange(started_, true)) return;
     if (options_.announce) {
       logging::info("breakeven " + std::string(version()) + " is serving " + url_ +
                     (config_.settings.dry_run ? " as a dry run, which sends no write" : ""));
     }
     notify_systemd("READY=1");
-    if (options_.on_started) options_.on_started(host_status);
+    if (options_.on_started) options_.on_started(status);
   }
 
   void await_signal() {

@@ -10,14 +10,14 @@
 
 namespace breakeven {
 
-// Where this host stands.
+// Whether this host leads, and what is wrong with it.
 struct HostStatus {
   enum class State : std::uint8_t { starting, leader, standby, failing, stopping };
   State state = State::starting;
   std::string leader;        // Its name, if one is known.
   std::string store_error;   // While failing.
   std::string config_error;  // From a refused reload until a good one.
-  // Grows with each change that a caller may have been told of.
+  // Grows with each change of state and each reply, so that a cache can tell that it is stale.
   std::uint64_t version = 0;
   Clock::Real::time_point heartbeat;
 };

@@ -23,7 +23,7 @@ namespace fs = std::filesystem;
 using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
 using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
 
-// Whole or not at all.
+// Replaces the file atomically, so that no reader sees part of it.
 void publish_file(const fs::path& file, const std::string& text, mode_t mode = 0644) {
   std::error_code ignored;
   fs::create_directories(file.parent_path(), ignored);

@@ -5,7 +5,7 @@
 
 #include "config/config.hpp"
 
-// What lets members of the daemon's group use it on its host with no flags.
+// The files through which members of the daemon's group reach it on its host, with no flags.
 
 namespace breakeven {
 
@@ -41,7 +41,7 @@ class Announcement {
 
  private:
   std::filesystem::path file_;
-  int descriptor_ = -1;  // Locked, to show that the file's daemon lives.
+  int descriptor_ = -1;  // Locked, so that clients can tell that the daemon still runs.
 };
 
 }  // namespace breakeven

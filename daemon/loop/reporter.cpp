@@ -18,10 +18,10 @@ void Reporter::sent(const Command& write, WallTime now) {
 }
 
 void Reporter::stored(BatchId batch) {
-  for (; !held_.empty() && held_.front().batch <= batch; held_.pop_front()) tell(held_.front());
+  for (; !held_.empty() && held_.front().batch <= batch; held_.pop_front()) write(held_.front());
 }
 
-void Reporter::tell(const Report& report) const {
+void Reporter::write(const Report& report) const {
   // An intent's reason is its target's last decision. It goes to stdout, and not to the log too.
   std::map<std::string_view, const Decision*> reasons;
   for (const Command& intent : report.intents) reasons[intent.target] = nullptr;

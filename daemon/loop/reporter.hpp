@@ -9,8 +9,8 @@
 
 namespace breakeven {
 
-// Logs, in order, what the engine decided and would have sent. What rests on a batch is held until
-// the batch is stored, so the log never shows an override that was lost.
+// Logs, in order, what the engine decided and would have sent. Output that comes with a batch is
+// held until the batch is stored, so the log never shows an override that was lost.
 class Reporter {
  public:
   explicit Reporter(std::function<void(const Decision&)> on_decision)
@@ -29,7 +29,7 @@ class Reporter {
     std::vector<Command> intents;
   };
 
-  void tell(const Report& report) const;
+  void write(const Report& report) const;
 
   std::function<void(const Decision&)> on_decision_;
   std::deque<Report> held_;

@@ -17,7 +17,7 @@ class RequestQueue {
 
   void add(Request request, Callback done);
   [[nodiscard]] bool has_waiting() const { return !urgent_.empty() || !ordinary_.empty(); }
-  // Operators' first, and few enough that a flood cannot make a step long.
+  // Moves operators' requests first, and few enough that a flood cannot make a step long.
   void move_some_into(std::vector<Event>& events);
   void answer(const Reply& reply);
   void refuse_all(const std::string& why);

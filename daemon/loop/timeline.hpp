@@ -37,7 +37,7 @@ class Timelines {
   [[nodiscard]] LoadSeries read(const std::string& target, WallTime now, Duration span) const;
 
  private:
-  // Each is one more than its value, and 0 when unknown, so that a peak is a plain maximum.
+  // Each holds its value plus one, or 0 when unknown, so that a peak is a plain maximum.
   struct Peaks {
     std::uint16_t running = 0;
     std::uint16_t queued = 0;

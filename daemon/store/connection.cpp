@@ -61,7 +61,7 @@ Connection::Connection(Location location, Mode mode) : location_(std::move(locat
   try {
     location_.is_shared() ? open_postgresql() : open_sqlite(mode);
   } catch (const soci::soci_error&) {
-    rethrow_for_people();
+    rethrow_as_error();
   }
 }
 
@@ -86,7 +86,7 @@ void Connection::open_postgresql() {
   if (cell("SHOW synchronous_commit") == "off") run("SET synchronous_commit = on");
 }
 
-void Connection::rethrow_for_people() const {
+void Connection::rethrow_as_error() const {
   const std::string store = "the store " + location_.name();
   try {
     throw;
@@ -120,7 +120,7 @@ std::int64_t Connection::execute(const std::string& sql, const Values& values, s
   }
   return statement.get_affected_rows();
 } catch (const soci::soci_error&) {
-  rethrow_for_people();
+  rethrow_as_error();
 }
 
 std::int64_t Connection::run(const std::string& sql, const Values& values) {

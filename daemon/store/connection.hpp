@@ -56,7 +56,7 @@ class Connection {
   void open_postgresql();
   std::int64_t execute(const std::string& sql, const Values& values, std::size_t columns,
                        std::vector<Row>& result);
-  [[noreturn]] void rethrow_for_people() const;
+  [[noreturn]] void rethrow_as_error() const;
 
   Location location_;
   std::unique_ptr<soci::session> session_;

@@ -43,7 +43,7 @@ FileLock::~FileLock() { ::close(descriptor_); }
 
 bool FileLock::saw_store() const { return ::lseek(descriptor_, 0, SEEK_END) > 0; }
 
-// A length needs no room on the disk.
+// The flag is the file's length, which can be set even on a full disk.
 void FileLock::remember_store(bool exists) const {
   std::ignore = ::ftruncate(descriptor_, exists ? 1 : 0);
 }

@@ -28,7 +28,7 @@ struct Error : std::runtime_error {
   enum class Kind : std::uint8_t {
     failing,  // Full, damaged or out of reach: worth trying again.
     in_use,
-    forbidden,  // This user cannot tell whether it is in use.
+    forbidden,  // This user cannot open its lock file.
     foreign     // Newer, or another account's.
   };
   explicit Error(const std::string& message, Kind cause = Kind::failing)

@@ -6,7 +6,7 @@
 
 #include "core/time.hpp"
 
-// The request table, through which a standby asks the leader.
+// The request table, through which a standby relays API requests to the leader.
 
 namespace breakeven::store {
 
@@ -15,7 +15,7 @@ class Connection;
 using Epoch = std::int64_t;
 
 struct RelayedMessage {
-  std::string origin;  // The process that asks.
+  std::string origin;  // The standby that sent the request.
   std::int64_t serial = 0;
   std::string text;
 };
@@ -38,10 +38,10 @@ std::vector<RelayedMessage> claim_requests(Connection& database, Epoch epoch);
 
 void post_answer(Connection& database, const RelayedMessage& answer);
 
-// Removes and returns the requests of `origin` that have come to an end.
+// Removes and returns the requests of `origin` that were answered or never will be.
 std::vector<Delivery> collect_answers(Connection& database, const std::string& origin);
 
-// Removes what a host that has gone left behind.
+// Removes old requests that their host never collected.
 void trim_requests(Connection& database);
 
 }  // namespace breakeven::store

@@ -33,7 +33,7 @@ void Store::check_file() const {
   }
 }
 
-// Only a checkpoint writes to the main file, so only here does its stamp rightly change.
+// A checkpoint is our only write to the main file, so the stamp is updated here.
 void Store::checkpoint_if_due() {
   constexpr int uses_per_checkpoint = 100;
   const Location& location = database_->location();

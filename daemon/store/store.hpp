@@ -12,7 +12,7 @@
 
 namespace breakeven::store {
 
-// On the database's clock.
+// How long a renewal of leadership lasts, on the database's clock.
 inline constexpr Duration leadership_span = 10s;
 
 // The engine's records and the leadership row that guards them. Every call blocks, and any failure
