@@ -64,11 +64,11 @@ std::vector<Warehouse*> Budgets::step(Tick& tick) {
 
 void Budgets::review(Tick& tick, Entry& entry) {
   budget::Budget& budget = entry.budget;
-  if (budget.spending.advance(tick.now.wall, entry.settings.period)) budget.begin_period();
+  budget.advance(tick.now.wall, entry.settings.period);
   for (const Member* member : entry.members) {
     // The meter of a warehouse that was made anew starts again.
     const Credits added = std::max(Credits{}, member->warehouse->spent() - member->counted);
-    if (member->warehouse->reading()) budget.spending.add(added);
+    if (member->warehouse->reading()) budget.add(added);
     entry.changed |= added > Credits{};
   }
   // What cannot be stored would be said again.

@@ -1,5 +1,6 @@
 #include "controllers/budget/spending.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace breakeven::budget {
@@ -20,27 +21,29 @@ std::size_t hour_of_day(WallTime time) {
 
 }  // namespace
 
-bool Spending::advance(WallTime now, Period period) {
-  const Span current = period_at(period, now);
-  // A clock that is set back a little does not reopen the period before.
-  const bool stepped_back = now < period_.start && period_at(period, now + 1h) == period_;
-  const bool renewed = current != period_ && !stepped_back;
-  if (renewed) {
-    period_ = current;
-    earlier_ = floor_ = {};
-    if (period_.start < first_hour_) metered_until_ = {};
-  }
+void Spending::begin(const Span& period) {
+  period_ = period;
+  earlier_ = floor_ = held_ = {};
+  if (period_.start < first_hour_) metered_until_ = {};
+}
 
+void Spending::redate(const Span& period) {
+  const Credits total = spent();
+  *this = {};
+  period_ = period;
+  earlier_ = held_ = total;
+}
+
+void Spending::advance(WallTime now) {
   const WallTime first = std::chrono::floor<hours>(now) - kept;
   hours_.resize(kept.count() + 1, unwatched);
   if (first < first_hour_ - 24h) {
-    // After a long jump back, the hours that we hold lie in the future. They were spent all the
-    // same.
+    // After a long step back, the stored hours lie in the future, so only their total is kept.
     earlier_ = counted();
     first_hour_ = metered_until_ = {};
     std::ranges::fill(hours_, unwatched);
   }
-  if (first <= first_hour_) return renewed;
+  if (first <= first_hour_) return;
   const auto passed = std::min<std::size_t>((first - first_hour_) / 1h, hours_.size());
   for (std::size_t i = 0; i < passed; ++i) {
     if (hour_at(i) >= period_.start) earlier_ += or_nothing(hours_[i]);
@@ -48,12 +51,12 @@ bool Spending::advance(WallTime now, Period period) {
   hours_.erase(hours_.begin(), hours_.begin() + static_cast<std::ptrdiff_t>(passed));
   hours_.resize(kept.count() + 1, unwatched);
   first_hour_ = first;
-  return renewed;
 }
 
 void Spending::add(Credits credits) {
   hours_.back() = or_nothing(hours_.back()) + credits;
   if (floor_ > Credits{}) floor_ += credits;
+  if (held_ > Credits{}) held_ += credits;
 }
 
 WallTime Spending::metering_since() const {
@@ -84,10 +87,12 @@ void Spending::reconcile(WallTime now, WallTime since, const std::map<WallTime, 
 
 void Spending::regroup() {
   metered_until_ = {};
-  floor_ = {};
+  floor_ = held_ = {};
 }
 
-Credits Spending::spent() const { return std::max(counted(), floor_); }
+Credits Spending::spent() const { return std::max({counted(), floor_, held_}); }
+
+WallTime Spending::last_hour() const { return first_hour_ + kept; }
 
 Credits Spending::counted() const {
   Credits total = earlier_;

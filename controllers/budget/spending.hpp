@@ -12,8 +12,15 @@ namespace breakeven::budget {
 // Snowflake's figures correct it when they come.
 class Spending {
  public:
-  // Call it before anything else at each new time. Returns true if a new period has begun.
-  bool advance(WallTime now, Period period);
+  // Starts a period afresh. The last week's hours stay, for the forecast.
+  void begin(const Span& period);
+  // Carries the total over to another period, after the clock was set back.
+  void redate(const Span& period);
+  // Call it after those, and before anything else, at each new time.
+  void advance(WallTime now);
+  // After a step of the clock our hours no longer line up with Snowflake's, so from now on its
+  // figures may not lower the period's total.
+  void hold_total() { held_ = spent(); }
   // From the daemon's own meter, for the present hour. Adding nothing marks the hour as watched.
   void add(Credits credits);
   // Resource monitors have counted this much in the period, with cloud services.
@@ -28,6 +35,7 @@ class Spending {
   void regroup();
 
   [[nodiscard]] const Span& period() const { return period_; }
+  [[nodiscard]] WallTime last_hour() const;
   [[nodiscard]] Credits spent() const;
   // Spent, plus the last week's average for each hour of the day that is still to come. None until
   // a whole day is known.
@@ -39,6 +47,7 @@ class Spending {
     field("hours", self.hours_);
     field("earlier", self.earlier_);
     field("floor", self.floor_);
+    field("held", self.held_);
     field("metered_until", self.metered_until_);
   }
 
@@ -52,6 +61,7 @@ class Spending {
   std::vector<Credits> hours_;
   Credits earlier_;  // In this period, before `first_hour_`.
   Credits floor_;
+  Credits held_;
   WallTime metered_until_;
 };
 

@@ -179,6 +179,23 @@ TEST(Budgets, SurviveAClockThatJumps) {
   }
 }
 
+TEST(Budgets, KeepSpendAndThresholdsThroughAWrongClockAndARestart) {
+  for (const Duration step : {days{40}, days{-40}, days{400}}) {
+    Books books(budgeted(7), first_of_march + 48h);
+    books.etl.run(1h);
+    books.run_for(2h);
+    books.jump_clock(step);
+    books.etl.run(15min);
+    books.run_for(30min);
+    books.restart();
+    books.run_for(5min);
+    books.jump_clock(-step);
+    books.run_for(1min);
+    EXPECT_NEAR(books.budget().spent.value(), 5, 0.1);
+    EXPECT_THAT(books.percents(), ElementsAre(50));
+  }
+}
+
 TEST(BudgetShaping, TightensInStepsAndNeverSlowsAnotherGroup) {
   const LeaseTerms buys_time{.job = "long", .expected = 2h};
   for (const auto& [spent, restraint] : {std::pair{700, Restraint::none},
