@@ -1,9 +1,12 @@
 #include "cli/client/api.hpp"
 
+#include <algorithm>
+#include <array>
 #include <boost/asio/io_context.hpp>
 #include <boost/json/parse.hpp>
 
 #include "cli/terminal.hpp"
+#include "config/files.hpp"
 
 namespace breakeven::client {
 namespace {
@@ -29,6 +32,13 @@ ApiResult result_of(const std::string& url, const Outcome<http::ClientReply>& re
   return ApiError{reply->status, message};
 }
 
+// These are the variables that curl reads for https, which every host but loopback needs.
+bool may_use_proxy(const std::string& url) {
+  return !http::is_loopback(http::host_of(url)) &&
+         std::ranges::any_of(std::array{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"},
+                             [](const char* name) { return !config::environment(name).empty(); });
+}
+
 std::string advice_on_silence(const std::string& problems) {
   return problems.find("certificate") != std::string::npos
              ? " Give the daemon's certificate, or its authority's, with --ca-file."
@@ -50,39 +60,48 @@ ApiRequest release_call(const std::string& id, bool succeeded) {
 struct Api::Attempt {
   ApiRequest call;
   std::function<void(ApiResult)> done;
-  std::size_t host = 0;
+  std::vector<Route> routes;
   std::size_t tried = 0;
   std::string problems;
 };
 
-Api::Api(boost::asio::io_context& io, Endpoint endpoint)
-    : endpoint_(std::move(endpoint)), http_(io) {}
-
-void Api::send(ApiRequest call, std::function<void(ApiResult)> done) {
-  try_host(std::make_shared<Attempt>(Attempt{std::move(call), std::move(done), preferred_}));
+void Api::use(Endpoint endpoint) {
+  endpoint_ = std::move(endpoint);
+  routes_.clear();
+  for (const std::string& url : endpoint_.urls) {
+    routes_.push_back({url});
+    if (may_use_proxy(url)) routes_.push_back({url, true});
+  }
 }
 
-void Api::try_host(const std::shared_ptr<Attempt>& attempt) {
-  http::ClientRequest request{
-      .method = attempt->call.method,
-      .url = http::join_url(endpoint_.urls.at(attempt->host), attempt->call.path),
-      .body = attempt->call.body,
-      .timeout = attempt->call.timeout,
-      .max_reply = largest_api_reply,
-      .ca_file = endpoint_.ca_file,
-      .bearer = endpoint_.token};
+void Api::send(ApiRequest call, std::function<void(ApiResult)> done) {
+  std::vector<Route> routes = routes_;
+  std::ranges::rotate(routes, std::ranges::find(routes, preferred_));
+  try_route(
+      std::make_shared<Attempt>(Attempt{std::move(call), std::move(done), std::move(routes)}));
+}
+
+void Api::try_route(const std::shared_ptr<Attempt>& attempt) {
+  const Route& route = attempt->routes.at(attempt->tried);
+  http::ClientRequest request{.method = attempt->call.method,
+                              .url = http::join_url(route.url, attempt->call.path),
+                              .body = attempt->call.body,
+                              .timeout = attempt->call.timeout,
+                              .max_reply = largest_api_reply,
+                              .ca_file = endpoint_.ca_file,
+                              .direct = route.direct,
+                              .bearer = endpoint_.token};
   if (!request.body.empty()) request.headers.emplace_back("Content-Type", "application/json");
 
-  http_.send(std::move(request), [this, attempt](const Outcome<http::ClientReply>& reply) {
-    ApiResult result = result_of(endpoint_.urls[attempt->host], reply);
+  http_.send(std::move(request), [this, attempt, route](const Outcome<http::ClientReply>& reply) {
+    ApiResult result = result_of(route.url, reply);
     if (result || !result.error().is_passing()) {
-      preferred_ = attempt->host;
+      preferred_ = route;
       return attempt->done(std::move(result));
     }
     const ApiError& error = result.error();
     attempt->problems += (attempt->problems.empty() ? "" : " ") + error.message;
-    attempt->host = (attempt->host + 1) % endpoint_.urls.size();
-    if (++attempt->tried < endpoint_.urls.size()) return try_host(attempt);
+    if (++attempt->tried < attempt->routes.size()) return try_route(attempt);
     if (error.status == 0) attempt->problems += advice_on_silence(attempt->problems);
     attempt->done(ApiError{error.status, attempt->problems});
   });
@@ -90,7 +109,8 @@ void Api::try_host(const std::shared_ptr<Attempt>& attempt) {
 
 ApiResult try_call(const Endpoint& endpoint, ApiRequest call) {
   boost::asio::io_context io;
-  Api api(io, endpoint);
+  Api api(io);
+  api.use(endpoint);
   std::optional<ApiResult> result;
   api.send(std::move(call), [&](ApiResult answer) { result = std::move(answer); });
   while (!result) io.run_one();

@@ -3,6 +3,7 @@
 #include <boost/json/value.hpp>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "cli/client/endpoint.hpp"
 #include "connectors/http/client.hpp"
@@ -15,7 +16,7 @@ struct ApiRequest {
   std::string method = "GET";
   std::string path;
   std::string body;        // JSON, or empty.
-  Duration timeout = 10s;  // For each host.
+  Duration timeout = 10s;  // For each route.
 };
 
 std::string target_path(const std::string& name);
@@ -32,20 +33,30 @@ struct ApiError {
 
 using ApiResult = Outcome<boost::json::value, ApiError>;
 
-// Tries each host in turn, starting with the one that answered last. Every call that the commands
-// make is safe to repeat.
+// Tries each host in turn, starting with the one that answered last. Where a proxy is set, each is
+// tried through it and then directly. Every call that the commands make is safe to repeat.
 class Api {
  public:
-  Api(boost::asio::io_context& io, Endpoint endpoint);
+  explicit Api(boost::asio::io_context& io) : http_(io) {}
+
+  // Call it before the first send, and again whenever the endpoint may have changed.
+  void use(Endpoint endpoint);
+  [[nodiscard]] int route_count() const { return static_cast<int>(routes_.size()); }
   void send(ApiRequest call, std::function<void(ApiResult)> done);
 
  private:
+  struct Route {
+    std::string url;
+    bool direct = false;  // Past any proxy.
+    bool operator==(const Route&) const = default;
+  };
   struct Attempt;
-  void try_host(const std::shared_ptr<Attempt>& attempt);
+  void try_route(const std::shared_ptr<Attempt>& attempt);
 
   Endpoint endpoint_;
   http::Client http_;
-  std::size_t preferred_ = 0;
+  std::vector<Route> routes_;
+  Route preferred_;
 };
 
 ApiResult try_call(const Endpoint& endpoint, ApiRequest call);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <boost/json/object.hpp>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace breakeven::client {
 
 struct LeasedRun {
-  Endpoint endpoint;
+  std::function<Endpoint()> find_endpoint;  // Called for each request. Throws cli::CommandError.
   std::vector<boost::json::object> leases;  // Bodies for POST /v1/leases, each with an id.
   std::vector<std::string> command;
   std::vector<int> ok_statuses;

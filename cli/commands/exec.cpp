@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <sstream>
 
-#include "cli/client/job_process.hpp"
+#include "cli/client/lease_name.hpp"
 #include "cli/client/leased_run.hpp"
 #include "cli/commands/table.hpp"
 #include "daemon/random_text.hpp"
@@ -24,8 +27,10 @@ std::vector<int> ok_statuses(const Arguments& arguments) {
 }
 
 boost::json::object lease_terms(const Arguments& arguments) {
-  boost::json::object terms{{"job", *arguments.text("--job")}};
-  if (const auto variant = arguments.text("--variant")) terms["variant"] = *variant;
+  boost::json::object terms{{"job", client::lease_name(*arguments.text("--job"))}};
+  if (const auto variant = arguments.text("--variant"); variant && !variant->empty()) {
+    terms["variant"] = client::lease_name(*variant);
+  }
   for (const std::string field : {"ttl", "expected", "deadline"}) {
     if (const auto span = arguments.duration("--" + field)) terms[field] = format_duration(*span);
   }
@@ -34,8 +39,21 @@ boost::json::object lease_terms(const Arguments& arguments) {
   return terms;
 }
 
+std::function<client::Endpoint()> endpoint_finder(const Arguments& arguments) {
+  // A pipe or a terminal can be read only once, and may be the command's input.
+  std::error_code absent;
+  const auto token_file =
+      std::filesystem::status(arguments.text("--token-file").value_or(""), absent);
+  return [&arguments, once = std::filesystem::is_other(token_file), tried = false]() mutable {
+    if (std::exchange(tried, true) && once)
+      throw CommandError("--token-file cannot be read again.");
+    return client::find_endpoint(arguments);
+  };
+}
+
 int exec_with_leases(const Arguments& arguments) {
-  client::LeasedRun run{.command = arguments.all("COMMAND"),
+  client::LeasedRun run{.find_endpoint = endpoint_finder(arguments),
+                        .command = arguments.all("COMMAND"),
                         .ok_statuses = ok_statuses(arguments),
                         .strict = arguments.has("--strict"),
                         .quiet = arguments.has("--quiet")};
@@ -46,15 +64,9 @@ int exec_with_leases(const Arguments& arguments) {
     boost::json::object& lease = run.leases.emplace_back(lease_terms(arguments));
     const auto id = arguments.text("--id");
     lease["target"] = target;
-    lease["id"] = !id ? random_hex(8) : targets.size() == 1 ? *id : *id + "." + target;
-  }
-
-  try {
-    run.endpoint = client::find_endpoint(arguments);
-  } catch (const CommandError& error) {
-    if (run.strict) throw CommandError(error.what());
-    client::warn_job(std::string(error.what()) + " Running without a lease.");
-    run.leases.clear();
+    lease["id"] =
+        id ? client::lease_name(targets.size() == 1 ? *id : fmt::format("{}.{}", *id, target))
+           : random_hex(8);
   }
   return client::run_leased(run);
 }
@@ -67,9 +79,10 @@ Subcommand exec_command() {
       .summary = "Hold a lease while a command runs",
       .details =
           "Asks for capacity, waits up to 30 s for it, runs the command, renews the lease "
-          "meanwhile "
-          "and releases it afterwards. If the daemon refuses or does not answer, it warns and runs "
-          "the command all the same.\n\nSignals are passed on, and the exit status is the "
+          "meanwhile and releases it afterwards. If the daemon refuses or does not answer, it "
+          "warns and runs "
+          "the command all the same, and takes the lease when it can.\n\nEach signal reaches the "
+          "command once, and the exit status is the "
           "command's. The command does not get BREAKEVEN_TOKEN.",
       .options = client::with_endpoint_options(
           {{.name = "--target",

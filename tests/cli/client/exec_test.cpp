@@ -2,55 +2,18 @@
 #include <csignal>
 
 #include "cli/client/leased_run.hpp"
-#include "tests/cli/client/scripted_api.hpp"
+#include "tests/cli/client/exec_fixture.hpp"
 
 namespace breakeven::test {
 namespace {
 
 using testing::EndsWith;
 using testing::HasSubstr;
-using Words = std::vector<std::string>;
 
-http::ServerResponse grant_leases(const http::ServerRequest& request) {
-  if (request.method == "DELETE") return {.status = 204};
-  return {.body = R"({"id":"x","ready":true,"ttl_seconds":1,"sentence":"it pays"})"};
-}
-
-// `breakeven exec` and its twin in sh keep the same promises.
-class Exec : public testing::TestWithParam<bool> {
- protected:
-  static Words exec(const Words& options, const Words& command) {
-    Words words = GetParam() ? Words{"sh", source_file("packaging/breakeven-exec.sh")}
-                             : breakeven_with({"exec"});
-    for (const Words& part : {{"--target", "WH", "--job", "nightly"}, options, {"--"}, command}) {
-      words.insert(words.end(), part.begin(), part.end());
-    }
-    return words;
-  }
-
-  std::string release() {
-    const auto releases = api.requests("DELETE");
-    return releases.size() == 1 ? releases.front().target : "not one release";
-  }
-
-  // A command that says when it has started, and then runs until the test lets it end.
-  Words waiting_job(const std::string& prelude = ":") {
-    return {"sh", "-c", prelude + "; echo started; until [ -e \"$0\" ]; do sleep 0.05; done",
-            folder.file("go")};
-  }
-  static bool has_started(const Child& job) {
-    return wait_until([&] { return job.out().find("started") != std::string::npos; });
-  }
-
-  ScriptedApi api{grant_leases};
-  TempFolder folder;
-};
-
-INSTANTIATE_TEST_SUITE_P(Both, Exec, testing::Bool(),
-                         [](const auto& info) { return info.param ? "sh" : "binary"; });
+INSTANTIATE_TEST_SUITE_P(Both, Exec, testing::Bool(), name_of_wrapper);
 
 TEST_P(Exec, SendsTheTermsAndKeepsUsersTextAsText) {
-  const std::string variant = "a \"b\" \\ $(c)\n\té";
+  const std::string variant = "a \"b\" \\ $(c) é";
   const auto ran = run(exec({"--variant", variant, "--expected", "40m", "--tasks", "8"},
                             {"printf", "%s|", "[a,b]", "++", "", "--", "--help", "$HOME *"}),
                        api.variables());
@@ -88,6 +51,28 @@ TEST_P(Exec, PassesOnInputButNotTheToken) {
   const auto ran = run(piped, api.variables());
   EXPECT_THAT(ran.out, testing::StartsWith("rows\n"));
   EXPECT_THAT(ran.out + ran.err, testing::Not(HasSubstr("the-token")));
+}
+
+TEST_P(Exec, RunsAndPassesItsStreamsOnWhateverStateTheyAreIn) {
+  // Descriptor 3 is a full pipe, and 4 a pipe with no reader.
+  const std::string pipes = R"(cd "$0"; rm -f full broken; mkfifo full broken
+    exec 3<>full 5<>broken 4>broken 5<&-
+    dd if=/dev/zero of=full bs=4096 oflag=nonblock 2>/dev/null; exec "$@" )";
+  const Words report{"sh", "-c",
+                     "sh -c 'for n in 0 1 2; do readlink /proc/$PPID/fd/$n || echo closed; "
+                     "done >streams'; exit 7"};
+  const auto streams_of = [&](const Words& command, const std::string& redirection) {
+    Words words{"sh", "-c", pipes + "</dev/zero >/dev/null 2>&1 " + redirection, folder.path()};
+    words.insert(words.end(), command.begin(), command.end());
+    EXPECT_EQ(run(words, api.variables()).status, 7) << redirection;
+    return read_file(folder.file("streams"));
+  };
+  std::size_t runs = 0;
+  for (const char* redirection :
+       {"<&-", ">&-", "2>&-", "<&- >&- 2>&-", ">&3 2>&3", ">&4 2>&4", ">/dev/full 2>/dev/full"}) {
+    EXPECT_EQ(streams_of(exec({"--strict"}, report), redirection), streams_of(report, redirection));
+    EXPECT_EQ(api.requests("DELETE").size(), ++runs) << redirection;
+  }
 }
 
 TEST_P(Exec, RenewsWhileTheCommandRuns) {
@@ -187,11 +172,12 @@ TEST(ExecDeathTest, RunsTheCommandAfterSilenceAndTeachesNothing) {
       std::cerr << request.target;
       return http::ServerResponse{.status = 204};
     });
-    _exit(client::run_leased({.endpoint = {{silent.url()}, Secret("t")},
-                              .leases = {{{"target", "WH"}, {"id", "one"}}},
-                              .command = {"no-such-program"},
-                              .ok_statuses = {127},
-                              .patience = 200ms}));
+    std::exit(client::run_leased(
+        {.find_endpoint = [&] { return client::Endpoint{{silent.url()}, Secret("t")}; },
+         .leases = {{{"target", "WH"}, {"id", "one"}}},
+         .command = {"no-such-program"},
+         .ok_statuses = {127},
+         .patience = 200ms}));
   };
   EXPECT_EXIT(run_against_silence(), testing::ExitedWithCode(127),
               "without a lease(.|\n)*one.succeeded=false");
