@@ -23,6 +23,10 @@ Harness::Harness(Settings settings, WallTime start) : World(start), settings_(st
   boot();
 }
 
+void Harness::preload(const std::vector<Record>& records) {
+  for (const Record& record : records) store_[{record.kind, record.target, record.key}] = record;
+}
+
 bool Harness::run_till(const std::function<bool()>& done, Duration limit) {
   const WallTime deadline = now() + limit;
   while (!done()) {

@@ -46,6 +46,9 @@ class Harness : public World {
   // The engine leads as soon as time first runs.
   explicit Harness(Settings settings, WallTime start = default_start);
 
+  // Puts records in the store, as if an earlier daemon had. Call it before time first runs.
+  void preload(const std::vector<Record>& records);
+
   // Runs until `done`, looking each second. False if `limit` passes first.
   bool run_till(const std::function<bool()>& done, Duration limit = 1h);
 

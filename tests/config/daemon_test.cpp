@@ -128,7 +128,7 @@ TEST_F(ConfigTest, SaysWhichChangesNeedARestart) {
               ElementsAre("daemon.listen", "daemon.store"));
 }
 
-TEST_F(ConfigTest, TheShippedExamplesLoad) {
+TEST_F(ConfigTest, TheShippedExamplesAndThoseOfTheFirstReleaseLoad) {
   const std::filesystem::path source = std::getenv("BREAKEVEN_SOURCE_DIR");
   std::filesystem::create_directories(folder.path() / "credentials");
   std::filesystem::create_directories(folder.path() / "tls");
@@ -138,13 +138,17 @@ TEST_F(ConfigTest, TheShippedExamplesLoad) {
         "oncall.token", "dbt.token", "matillion.secret"}) {
     folder.write("credentials/" + name, "https://example.com/" + name);
   }
-  EXPECT_TRUE(good(test::read_file(source / "config/breakeven.example.toml")).settings.dry_run);
-  const Config full = good(test::read_file(source / "config/full.example.toml"));
-  EXPECT_EQ(full.settings.runners.size(), 3U);
-  EXPECT_EQ(full.settings.rates.gen2, CreditsPerHour(1.25));
-  EXPECT_EQ(full.webhooks.at(0).url, Secret("https://example.com/slack.url"));
-  EXPECT_EQ(full.accounts.matillion->client_secret.file,
-            folder.file("credentials/matillion.secret"));
+  for (const char* examples : {"config", "tests/config/daa97f9"}) {
+    SCOPED_TRACE(examples);
+    EXPECT_TRUE(
+        good(test::read_file(source / examples / "breakeven.example.toml")).settings.dry_run);
+    const Config full = good(test::read_file(source / examples / "full.example.toml"));
+    EXPECT_EQ(full.settings.runners.size(), 3U);
+    EXPECT_EQ(full.settings.rates.gen2, CreditsPerHour(1.25));
+    EXPECT_EQ(full.webhooks.at(0).url, Secret("https://example.com/slack.url"));
+    EXPECT_EQ(full.accounts.matillion->client_secret.file,
+              folder.file("credentials/matillion.secret"));
+  }
 }
 
 }  // namespace
