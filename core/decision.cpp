@@ -19,6 +19,10 @@ std::string format_amount(double value) {
 
 }  // namespace
 
+Decision decision_of(WallTime at, std::string target, const Why& why) {
+  return {at, std::move(target), std::string(why.reason->code), why.facts};
+}
+
 const std::vector<const Reason*>& all_reasons() {
   static const std::vector<const Reason*> reasons = [] {
     std::vector<const Reason*> all;
@@ -48,20 +52,23 @@ std::string text_of(const FactValue& value) {
                     value);
 }
 
-std::string sentence_of(const Decision& decision) {
-  const Reason* reason = find_reason(decision.reason);
-  if (reason == nullptr) return decision.reason;
+std::string sentence_of(const Why& why) {
   std::string sentence;
-  std::string_view rest = reason->sentence;
+  std::string_view rest = why.reason->sentence;
   for (std::size_t open = rest.find('{'); open != rest.npos; open = rest.find('{')) {
     const std::size_t close = rest.find('}', open);
     const auto fact =
-        std::ranges::find(decision.facts, rest.substr(open + 1, close - open - 1), &Fact::name);
+        std::ranges::find(why.facts, rest.substr(open + 1, close - open - 1), &Fact::name);
     sentence += rest.substr(0, open);
-    sentence += fact == decision.facts.end() ? "?" : text_of(fact->value);
+    sentence += fact == why.facts.end() ? "?" : text_of(fact->value);
     rest.remove_prefix(close + 1);
   }
   return sentence += rest;
+}
+
+std::string sentence_of(const Decision& decision) {
+  const Reason* reason = find_reason(decision.reason);
+  return reason == nullptr ? decision.reason : sentence_of(Why{reason, decision.facts});
 }
 
 }  // namespace breakeven

@@ -40,6 +40,8 @@ struct Fact {
 struct Why {
   const Reason* reason = nullptr;
   std::vector<Fact> facts;
+
+  bool operator==(const Why&) const = default;
 };
 
 struct Decision {
@@ -49,12 +51,15 @@ struct Decision {
   std::vector<Fact> facts;
 };
 
+Decision decision_of(WallTime at, std::string target, const Why& why);
+
 // Every reason, for the manual and for finding one by its code.
 const std::vector<const Reason*>& all_reasons();
 // Null for a code that this version does not have.
 const Reason* find_reason(std::string_view code);
 
 std::string text_of(const FactValue& value);
+std::string sentence_of(const Why& why);
 std::string sentence_of(const Decision& decision);
 
 }  // namespace breakeven

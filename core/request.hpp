@@ -29,6 +29,7 @@ struct Pin {
   bool freeze = false;
   bool rest = false;  // Everything at its resting value; set by Restore.
 
+  bool operator==(const Pin&) const = default;
   static void fields(auto& self, auto& field) {
     field("size", self.size);
     field("min_clusters", self.min_clusters);
@@ -38,6 +39,9 @@ struct Pin {
     field("rest", self.rest);
   }
 };
+
+// "size Large, count 6", for a sentence.
+std::string describe_pin(const Pin& pin);
 
 struct Override {
   Pin pin;
@@ -83,8 +87,11 @@ struct SetOverride {
   bool force = false;
 };
 
+enum class OverridePart : std::uint8_t { size, clusters, count, freeze };
+
 struct ClearOverride {
   std::string target;
+  std::optional<OverridePart> only;
 };
 
 struct SetFreeze {
@@ -109,10 +116,11 @@ struct RenewLease {
 struct ReleaseLease {
   std::string id;
   bool succeeded = true;
+  bool cancelled = false;  // A person ends it, whatever has become of the job.
 };
 
 // Ends all leases and overrides, and holds every target at rest for ten minutes. It is answered
-// once they are at rest, or after 30 s.
+// once nothing more is about to come to rest, or after 25 s.
 struct Restore {};
 
 struct Caller {
@@ -141,10 +149,14 @@ struct Accepted {};
 
 // For an override or a freeze.
 struct OverrideReceipt {
-  WallTime expires;
+  std::optional<WallTime> expires;  // None when a part was cleared.
   std::optional<CreditsPerHour> added_credits;
+  std::optional<CreditsPerHour> most_added_credits;  // If every cluster that it allows runs.
   std::optional<DollarsPerHour> added_dollars;
   std::optional<int> unaffected_statements;  // Already running, so a resize cannot help them.
+  std::string waits_for;                     // Empty if it is sent at once.
+  std::vector<Override> in_force;            // On the target, this one included.
+  std::optional<Override> freeze;            // Of every target.
 };
 
 // For a new or a renewed lease.
@@ -156,7 +168,8 @@ struct LeaseReceipt {
 };
 
 struct RestoreReceipt {
-  std::vector<Decision> unfinished;  // Each target that is not yet at rest, and why.
+  std::vector<Decision> unfinished;  // Each setting that is not known to be at rest, and why.
+  bool settling = false;             // Some of them should come to rest within minutes.
 };
 
 struct Reply {

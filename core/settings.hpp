@@ -65,6 +65,7 @@ struct BudgetSettings {
 
 struct Settings {
   bool dry_run = false;
+  bool store_lost = false;  // For a restore that cannot know what the daemon had changed.
   Duration max_lease = 6h;
   Rates rates;
   std::string history_warehouse;  // Empty: history is read on a warehouse that is already busy.

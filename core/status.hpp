@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -14,7 +15,12 @@
 namespace breakeven {
 
 // Worst last.
-enum class Health : std::uint8_t { ok, unmanaged, starting, stale, failing };
+enum class Health : std::uint8_t { ok, unmanaged, starting, stuck, stale, failing };
+
+inline std::string_view name_of(Health health) {
+  constexpr std::array names{"ok", "unmanaged", "starting", "stuck", "stale", "failing"};
+  return names.at(static_cast<std::size_t>(health));
+}
 
 struct LeaseStatus {
   std::string id;
@@ -29,7 +35,7 @@ struct LeaseStatus {
 
 struct WarehouseStatus {
   std::optional<WarehouseReading> observed;
-  WarehouseChange wanted;  // Only the settings that the daemon controls.
+  WarehouseChange wanted;  // What the daemon has a reason for, of the settings that it controls.
   std::optional<Size> resting_size;
   std::optional<SizeRange> size_limits;
   std::optional<CountRange> cluster_limits;
@@ -62,9 +68,10 @@ struct TargetStatus {
   Health health = Health::starting;
   bool dry_run = false;
   bool frozen = false;
-  Decision decision;            // Why it is as it is.
-  std::optional<Duration> age;  // Of the last good reading.
-  std::optional<Override> override;
+  Decision decision;                 // Why it is as it is.
+  std::optional<Duration> age;       // Of the last good reading.
+  std::optional<Override> override;  // All of `overrides`, as one.
+  std::vector<Override> overrides;
   std::vector<LeaseStatus> leases;
   std::variant<WarehouseStatus, RunnerStatus> detail;
 };

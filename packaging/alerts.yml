@@ -42,13 +42,19 @@ groups:
           summary: "{{ $labels.target }} cannot be changed."
           action: breakeven status
 
+      - alert: BreakevenTargetStuck
+        expr: max by (job, target) (breakeven_target_info{health="stuck"})
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.target }} has been held above its need for an hour."
+          action: breakeven status
+
       - alert: BreakevenAboveRest
         expr: |
           max by (job, target) (breakeven_warehouse_nodes > breakeven_warehouse_resting_nodes)
           unless on (job, target) (
             breakeven_warehouse_wanted_nodes >= breakeven_warehouse_nodes
-            or breakeven_target_leases > 0
-            or breakeven_target_overridden == 1
+            or breakeven_target_frozen == 1
             or breakeven_target_info{dry_run="true"}
           )
         for: 15m

@@ -63,6 +63,27 @@ void Harness::crash() {
   ++life_;
   callers_.clear();
   wake_ = end_of_time;
+  under_way_ = 0;
+  stopping_.reset();
+}
+
+void Harness::stop(std::function<void()> on_exit) {
+  if (!is_up() || stopping_) return;
+  stopping_ = {now() + longest_drain, now() + longest_stop, std::move(on_exit)};
+  deliver(Stop{});
+  after(0s, [this] { exit_if_drained(); });
+}
+
+// As the daemon's loop does.
+void Harness::exit_if_drained() {
+  if (!stopping_) return;
+  const bool must_stay = !engine().safe_to_exit();
+  if (must_stay) stopping_->drain_until = now() + longest_drain;
+  if ((must_stay || under_way_ > 0) && now() < std::min(stopping_->drain_until, stopping_->exit_by))
+    return after(250ms, [this] { exit_if_drained(); });
+  const auto on_exit = std::move(stopping_->on_exit);
+  crash();
+  if (on_exit) on_exit();
 }
 
 void Harness::boot() {
@@ -111,7 +132,7 @@ std::vector<Record> Harness::records() const {
 // Reads the store once it works and earlier commits are over. Only the latest call counts.
 void Harness::lead_after(Duration span) {
   after(span, [this, life = life_, term = ++term_] {
-    if (life != life_ || term != term_) return;
+    if (life != life_ || term != term_ || stopping_) return;
     if (const WallTime usable = std::max(store_broken_until_, store_busy_until_); usable > now()) {
       lead_after(usable - now());
       return;
@@ -158,7 +179,9 @@ void Harness::step(std::optional<Event> event) {
 
 void Harness::commit(BatchId batch, std::vector<Record> records) {
   store_busy_until_ = std::max(store_busy_until_, now() + commit_time);
+  ++under_way_;
   at(store_busy_until_, [this, life = life_, batch, records = std::move(records)]() mutable {
+    if (life == life_) --under_way_;
     // Once one batch has failed, none after it may land.
     if (store_failed_) return;
     if (now() < store_broken_until_) {
@@ -191,20 +214,26 @@ Delivery Harness::delivery_of(const Command& command) {
 }
 
 void Harness::dispatch(Command command) {
-  if (!is_write(command.action)) {
+  const int writes = is_write(command.action) ? 1 : 0;
+  under_way_ += writes;
+  if (writes == 0) {
     ++reads_;
   } else if (keep_log) {
     writes_.push_back({now(), command});
   }
   Delivery delivery = delivery_of(command);
   const Duration there = delivery.there;
-  after(there, [this, life = life_, command = std::move(command), trip = std::move(delivery)] {
+  after(there, [this, life = life_, writes, command = std::move(command),
+                trip = std::move(delivery)] {
     Answer answer = trip.arrives ? perform(command) : Failure{Fault::unreachable, "never arrived"};
     if (trip.failure) answer = *trip.failure;
     if (on_answer) on_answer(command, answer);
-    after(trip.back, [this, life, result = Result{command.id, std::move(answer)}]() mutable {
-      if (life == life_) step(std::move(result));
-    });
+    after(trip.back,
+          [this, life, writes, result = Result{command.id, std::move(answer)}]() mutable {
+            if (life != life_) return;
+            under_way_ -= writes;
+            step(std::move(result));
+          });
   });
 }
 

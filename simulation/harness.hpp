@@ -60,9 +60,13 @@ class Harness : public World {
 
   // kill -9: commits and commands under way may still land, but their results are lost.
   void crash();
+  // SIGTERM: the engine runs on until it is safe to exit, or for `longest_stop`. Then it is down,
+  // and `on_exit` runs.
+  void stop(std::function<void()> on_exit = {});
   void boot();
   void restart(Duration downtime = 5s);
   [[nodiscard]] bool is_up() const { return engine_.has_value(); }
+  [[nodiscard]] bool is_stopping() const { return stopping_.has_value(); }
   [[nodiscard]] bool leads() const { return leads_; }
   void reload(Settings settings);
   // Leadership is lost, and comes back after `span`.
@@ -119,12 +123,19 @@ class Harness : public World {
     std::function<bool(const Command&)> which;
   };
 
+  struct Stopping {
+    WallTime drain_until;
+    WallTime exit_by;
+    std::function<void()> on_exit;
+  };
+
   void deliver(Event event);
   void step(std::optional<Event> event);
   void lead_after(Duration span);
   void commit(BatchId batch, std::vector<Record> records);
   void dispatch(Command command);
   void wake_at(SteadyTime time);
+  void exit_if_drained();
   Delivery delivery_of(const Command& command);
 
   Settings settings_;
@@ -137,6 +148,8 @@ class Harness : public World {
   WallTime wake_ = end_of_time;
   int steps_without_time_ = 0;
   WallTime last_step_;
+  int under_way_ = 0;  // Writes and commits of this life.
+  std::optional<Stopping> stopping_;
 
   std::map<std::tuple<std::string, std::string, std::string>, Record> store_;
   WallTime store_busy_until_;

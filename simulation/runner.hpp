@@ -93,6 +93,7 @@ class Runner {
   [[nodiscard]] int executions() const;
   [[nodiscard]] double cpu_percent() const;
   [[nodiscard]] bool paused() const { return paused_since_.has_value(); }
+  [[nodiscard]] std::optional<WallTime> paused_since() const { return paused_since_; }
   [[nodiscard]] bool deploying() const;
   [[nodiscard]] const std::vector<Instance>& instances() const { return instances_; }
   // Null once it has stopped.

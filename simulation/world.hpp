@@ -71,8 +71,10 @@ class World {
   void run_until(WallTime time);
   void run_for(Duration span) { run_until(now_ + span); }
 
-  // Does now what a connector would, and answers as it would. Runners are found by `target`.
+  // Does now what a connector would, and answers as it would.
   Answer perform(const Command& command);
+  // The runner that a command's address names, if there is one; else its `target`.
+  [[nodiscard]] std::string runner_of(const Command& command) const;
 
   // Runs a short statement of the daemon's own, which wakes the warehouse.
   Outcome<Duration> run_query_on(std::string_view warehouse);

@@ -41,8 +41,25 @@ Outcome<Duration> World::run_query_on(std::string_view name) {
   return Duration{1s};
 }
 
+std::string World::runner_of(const Command& command) const {
+  const Match service_on{[](const EcsPlatform& ecs) { return ecs.service; },
+                         [](const KubernetesPlatform& cluster) { return cluster.deployment; },
+                         [](const auto&) { return std::string(); }};
+  const std::string service = std::visit(
+      [&](const auto& action) -> std::string {
+        if constexpr (requires { action.runner; }) {
+          if (action.runner) return std::visit(service_on, action.runner->platform);
+        }
+        return {};
+      },
+      command.action);
+  return runners_.contains(service) ? service : command.target;
+}
+
 Answer World::perform(const Command& command) {
-  const auto on_runner = [&](const auto& use) { return with_runner(*this, command.target, use); };
+  const auto on_runner = [&](const auto& use) {
+    return with_runner(*this, runner_of(command), use);
+  };
   const Match cases{
       [&](const PollWarehouses&) -> Answer {
         std::vector<WarehouseReading> rows;

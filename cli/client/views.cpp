@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "core/request.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::client {
@@ -29,7 +30,7 @@ Colour colour_of_tone(Node decision) {
 
 Cell health_cell(Node target) {
   const std::string health = target["health"].text();
-  if (health == "failing" || health == "stale") return {health, Colour::red};
+  if (health == "failing" || health == "stale" || health == "stuck") return {health, Colour::red};
   if (health != "ok") return {health, Colour::dim};
   if (target["frozen"]) return {"frozen", Colour::yellow};
   if (target["override"]) return {"override", Colour::yellow};
@@ -91,9 +92,14 @@ Row target_row(Node fleet, Node target) {
   const std::string reason = decision["reason"].text();
   row.notes.push_back({decision["sentence"].text() + " [" + reason + "]",
                        decision["tone"].text() == "alert" ? Colour::red : Colour::plain});
-  if (target["override"] && reason != "overridden" && reason != "frozen") {
-    row.notes.push_back(
-        {"override " + tenure_of(target["override"], fleet["now"].time()), Colour::yellow});
+  // The reason names one override; with more, or with another reason, each is listed.
+  const auto overrides = target["overrides"].items();
+  if (overrides.size() > 1 || (reason != "overridden" && reason != "frozen")) {
+    for (const Node one : overrides) {
+      row.notes.push_back(
+          {"override of " + pin_text(one) + " " + tenure_of(one, fleet["now"].time()),
+           Colour::yellow});
+    }
   }
   if (target["dry_run"] && !fleet["dry_run"]) {
     row.notes.push_back({"dry run: no change is sent to this target", Colour::yellow});
@@ -191,6 +197,16 @@ std::vector<std::pair<std::string, std::string>> facts_about(Node target) {
 }
 
 }  // namespace
+
+std::string pin_text(Node override) {
+  const auto count = [&](const char* key) {
+    return override[key].json().is_null() ? std::nullopt
+                                          : std::optional(static_cast<int>(override[key].number()));
+  };
+  return describe_pin({parse_size(override["size"].text()), count("min_clusters"),
+                       count("max_clusters"), count("count"), static_cast<bool>(override["freeze"]),
+                       static_cast<bool>(override["rest"])});
+}
 
 std::string fleet_view(const terminal::Style& style, Node fleet, std::size_t most) {
   std::multimap<std::pair<int, double>, Node, std::greater<>> targets;

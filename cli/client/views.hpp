@@ -25,4 +25,7 @@ class JournalView {
   std::string day_;
 };
 
+// What an override fixes: "size Large, at least 2 clusters".
+std::string pin_text(Node override);
+
 }  // namespace breakeven::client

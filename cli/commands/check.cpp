@@ -135,16 +135,14 @@ Findings service_findings(const ServiceIdentity& service, const Config& config) 
   return findings;
 }
 
-Findings caller_findings(const std::string& file, const Config& config) {
+Finding caller_finding(const std::string& file) {
   const bool meant_for_service =
       is_installed_config(file) || !config::environment("SUDO_USER").empty();
-  // Only runners take credentials that the config does not name.
-  if (!meant_for_service && config.settings.runners.empty()) return {};
   const passwd* user = ::getpwuid(::geteuid());
-  return {{meant_for_service ? Finding::Level::warning : Finding::Level::note, "credentials",
-           fmt::format("the variables and files of {}, which the systemd service does not get; "
-                       "with the package installed, `sudo breakeven check` tries the service's own",
-                       user != nullptr ? user->pw_name : "this user")}};
+  return {meant_for_service ? Finding::Level::warning : Finding::Level::note, "credentials",
+          fmt::format("the variables and files of {}, which the systemd service does not get; "
+                      "with the package installed, `sudo breakeven check` tries the service's own",
+                      user != nullptr ? user->pw_name : "this user")};
 }
 
 Config checked_config(const std::string& file, bool as_service) try {
@@ -186,7 +184,7 @@ int run_check(const Arguments& arguments) {
   if (service) {
     findings = service_findings(*service, config);
   } else if (connect) {
-    findings = caller_findings(file, config);
+    findings.push_back(caller_finding(file));
   }
   if (const auto& snowflake = config.accounts.snowflake) {
     if (const auto doubt = config::account_doubt(*snowflake)) {

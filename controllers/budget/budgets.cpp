@@ -1,109 +1,153 @@
 #include "controllers/budget/budgets.hpp"
 
+#include <algorithm>
+#include <set>
+
+#include "controllers/target/records.hpp"
 #include "core/fields.hpp"
-#include "core/text.hpp"
+#include "core/reasons/budget.hpp"
 
 namespace breakeven {
 namespace {
 
 constexpr Duration review_period = 15s;
-// What a crash can lose, until metering history makes it good.
-constexpr Duration save_period = 1min;
+
+bool covers(const budget::Budget& budget, const budget::Spender& spender) {
+  return std::ranges::binary_search(budget.targets, spender.name);
+}
+
+// The names by which Snowflake knows its warehouses.
+std::set<std::string> stored_names(const budget::Budget& budget, Budgets::Spenders spenders) {
+  std::set<std::string> names;
+  for (const budget::Spender& spender : spenders) {
+    if (covers(budget, spender)) names.insert(spender.stored_name());
+  }
+  return names;
+}
 
 }  // namespace
 
-void Budgets::load(std::span<const Record> records) {
+Budgets::Budgets(std::span<const Record> records) : monitors_(records) {
   for (const Record& record : records) {
-    if (record.kind == "budget") {
+    if (record.kind == "budget")
       entries_[record.key].budget = from_fields<budget::Budget>(*record.fields);
-    } else if (record.kind == "monitor") {
-      watches_[record.key] = from_fields<budget::MonitorWatch>(*record.fields);
-    }
   }
 }
 
-void Budgets::configure(Tick& tick, const std::vector<Warehouse*>& warehouses) {
-  const auto before = std::exchange(members_, {});
-  for (Warehouse* warehouse : warehouses) {
-    warehouse->set_restraint(Restraint::none);
-    if (warehouse->removed()) continue;
-    const auto known = before.find(warehouse->name());
-    members_[warehouse->name()] = {
-        warehouse, known == before.end() ? warehouse->spent() : known->second.counted};
+void Budgets::configure(Tick& tick, Spenders spenders) {
+  const auto before = std::exchange(counted_, {});
+  for (const budget::Spender& spender : spenders) {
+    const auto known = before.find(spender.name);
+    counted_[spender.name] = known == before.end() ? spender.spent : known->second;
   }
-
   auto dropped = std::exchange(entries_, {});
   for (const BudgetSettings& settings : tick.settings.budgets) {
-    auto kept = dropped.extract(settings.name);
     Entry& entry = entries_[settings.name];
-    entry = {.settings = settings};
-    if (kept) entry.budget = std::move(kept.mapped().budget);
+    entry = {.settings = settings, .changed = true};
+    if (auto kept = dropped.extract(settings.name)) entry.budget = std::move(kept.mapped().budget);
     const std::set<std::string> names(settings.targets.begin(), settings.targets.end());
-    if (!std::ranges::equal(names, entry.budget.targets)) {
-      entry.budget.targets.assign(names.begin(), names.end());
-      entry.budget.spending.regroup();
-    }
-    entry.changed = true;
-    for (const std::string& name : names) {
-      if (const auto member = members_.find(name); member != members_.end()) {
-        entry.members.push_back(&member->second);
-      }
-    }
+    if (std::ranges::equal(names, entry.budget.targets)) continue;
+    entry.budget.targets.assign(names.begin(), names.end());
+    entry.budget.spending.regroup();
   }
   for (const auto& [name, entry] : dropped) tick.gate.store({"budget", "", name});
   next_review_ = long_ago;
 }
 
-std::vector<Warehouse*> Budgets::step(Tick& tick) {
-  if (entries_.empty() || (tick.now.steady < next_review_ && !tick.gate.stopping())) return {};
-  next_review_ = tick.now.steady + review_period;
-  for (auto& [name, entry] : entries_) review(tick, entry);
-  for (auto& [name, member] : members_) member.counted = member.warehouse->spent();
-  return share_restraint();
+std::map<std::string, Restraint> Budgets::review(Tick& tick, Spenders spenders) {
+  next_review_ = entries_.empty() ? never : tick.now.steady + review_period;
+  std::map<std::string, Restraint> restraints;
+  for (auto& [name, entry] : entries_) {
+    budget::Budget& budget = entry.budget;
+    budget.advance(tick.now.wall, entry.settings.period);
+    count(entry, spenders);
+    // What cannot be stored would be said again.
+    if (tick.gate.open()) report(tick, entry);
+    if (budget.restraint == Restraint::none) continue;
+    for (const std::string& target : budget.targets)
+      restraints[target] = std::max(restraints[target], budget.restraint);
+  }
+  for (const budget::Spender& spender : spenders) counted_[spender.name] = spender.spent;
+  return restraints;
 }
 
-void Budgets::review(Tick& tick, Entry& entry) {
-  budget::Budget& budget = entry.budget;
-  budget.advance(tick.now.wall, entry.settings.period);
-  for (const Member* member : entry.members) {
+void Budgets::count(Entry& entry, Spenders spenders) const {
+  for (const budget::Spender& spender : spenders) {
+    if (spender.reading == nullptr || !covers(entry.budget, spender)) continue;
     // The meter of a warehouse that was made anew starts again.
-    const Credits added = std::max(Credits{}, member->warehouse->spent() - member->counted);
-    if (member->warehouse->reading()) budget.add(added);
-    entry.changed |= added > Credits{};
+    const Credits added = std::max(Credits{}, spender.spent - counted_.at(spender.name));
+    entry.budget.add(added);
+    entry.changed = entry.changed || added > Credits{};
   }
-  // What cannot be stored would be said again.
-  if (!tick.gate.open()) return;
-  const std::vector<Why> news = budget.review(tick.now.wall, entry.settings);
-  for (const Why& why : news) {
-    tick.gate.journal(
-        {tick.now.wall, entry.settings.name, std::string(why.reason->code), why.facts});
-  }
-  // Idle hours are worth storing too, for the forecast.
-  const Duration wait = !entry.changed ? 1h : tick.gate.stopping() ? 0s : save_period;
-  if (news.empty() && tick.now.steady < entry.saved + wait) return;
-  tick.gate.store({.kind = "budget", .key = entry.settings.name, .fields = to_fields(budget)});
-  entry.changed = false;
-  entry.saved = tick.now.steady;
 }
 
-// A warehouse in several budgets follows the tightest.
-std::vector<Warehouse*> Budgets::share_restraint() {
-  std::map<const Member*, Restraint> tightest;
+void Budgets::report(Tick& tick, Entry& entry) {
+  const SteadyTime now = tick.now.steady;
+  const std::vector<Why> news = entry.budget.review(tick.now.wall, entry.settings);
+  for (const Why& why : news) tick.gate.journal(tick.now.wall, entry.settings.name, why);
+  // Idle hours are worth storing too, for the forecast.
+  const bool due = entry.changed ? spend_save_due(entry.saved, now) || tick.gate.stopping()
+                                 : now >= entry.saved + 1h;
+  if (news.empty() && !due) return;
+  tick.gate.store(
+      {.kind = "budget", .key = entry.settings.name, .fields = to_fields(entry.budget)});
+  entry.changed = false;
+  entry.saved = now;
+}
+
+void Budgets::read_figures(Tick& tick, const std::vector<WarehouseReading>& account,
+                           const std::function<std::string()>& host) {
+  if (counted_.empty()) return;
+  monitors_.read_if_due(tick, account);
+  if (tick.now.steady < metering_due_) return;
+  std::optional<WallTime> since;
   for (const auto& [name, entry] : entries_) {
-    if (entry.budget.restraint == Restraint::none) continue;
-    for (const Member* member : entry.members) {
-      tightest[member] = std::max(tightest[member], entry.budget.restraint);
+    const budget::Spending& spending = entry.budget.spending;
+    if (spending.wants_metering(tick.now.wall))
+      since = std::min(since.value_or(WallTime::max()), spending.metering_since());
+  }
+  std::string run_on = since ? host() : "";
+  if (run_on.empty()) return;
+  tick.gate.send_now(tick.now, "", ReadMetering{std::move(run_on), *since});
+  metering_due_ = never;
+}
+
+void Budgets::on_result(Tick& tick, const Action& action, const Answer& answer, Spenders spenders) {
+  if (const auto* read = std::get_if<ReadMetering>(&action))
+    return on_metering(tick, read->since, answer, spenders);
+  const auto* monitors = std::get_if<std::vector<MonitorReading>>(&answer);
+  monitors_.on_answer(tick, monitors, spenders);
+  if (monitors == nullptr) return;
+  for (auto& [name, entry] : entries_) {
+    budget::Spending& spending = entry.budget.spending;
+    spending.set_floor(monitors_.counted(*monitors, stored_names(entry.budget, spenders),
+                                         spending.period(), tick.now.wall));
+    next_review_ = long_ago;
+  }
+}
+
+void Budgets::on_metering(Tick& tick, WallTime since, const Answer& answer, Spenders spenders) {
+  const auto* rows = std::get_if<std::vector<MeteredHour>>(&answer);
+  if (rows == nullptr) {
+    const Failure failure = failure_in(answer);
+    metering_due_ = tick.now.steady + metering_backoff_.fail(tick.now.steady, failure);
+    if (metering_backoff_.failures() > 1) return;
+    return tick.gate.journal(tick.now.wall, "",
+                             {&reason::metering_unreadable, {{"problem", failure.message}}});
+  }
+  metering_backoff_.succeed();
+  metering_due_ = tick.now.steady + 10min;
+  for (auto& [name, entry] : entries_) {
+    const std::set<std::string> group = stored_names(entry.budget, spenders);
+    std::map<WallTime, Credits> hours;
+    for (const MeteredHour& row : *rows) {
+      if (group.contains(row.warehouse) && row.credits >= Credits{})
+        hours[std::chrono::floor<std::chrono::hours>(row.start)] += row.credits;
     }
+    entry.budget.spending.reconcile(tick.now.wall, since, hours);
+    entry.changed = true;
   }
-  std::vector<Warehouse*> changed;
-  for (auto& [name, member] : members_) {
-    const auto found = tightest.find(&member);
-    const Restraint restraint = found == tightest.end() ? Restraint::none : found->second;
-    if (std::exchange(member.restraint, restraint) == restraint) continue;
-    member.warehouse->set_restraint(restraint);
-    changed.push_back(member.warehouse);
-  }
-  return changed;
+  next_review_ = long_ago;
 }
 
 std::vector<BudgetStatus> Budgets::statuses(WallTime now) const {
@@ -112,15 +156,6 @@ std::vector<BudgetStatus> Budgets::statuses(WallTime now) const {
   for (const auto& [name, entry] : entries_)
     all.push_back(entry.budget.status(now, entry.settings));
   return all;
-}
-
-std::set<std::string> Budgets::Entry::stored_names() const {
-  std::set<std::string> names;
-  for (const Member* member : members) {
-    const auto& reading = member->warehouse->reading();
-    names.insert(reading ? reading->name : to_upper(member->warehouse->name()));
-  }
-  return names;
 }
 
 }  // namespace breakeven

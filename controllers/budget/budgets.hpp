@@ -1,68 +1,53 @@
 #pragma once
 
+#include <functional>
 #include <map>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "controllers/budget/budget.hpp"
-#include "controllers/budget/monitor_watch.hpp"
-#include "controllers/warehouse/warehouse.hpp"
+#include "controllers/budget/monitors.hpp"
+#include "core/backoff.hpp"
 
 namespace breakeven {
 
-// Every budget and resource monitor: it feeds them the warehouses' meters and Snowflake's figures,
-// stores them, and passes their restraint on to the warehouses.
+// Every budget. It takes what the warehouses have spent, corrects that by Snowflake's own figures,
+// and returns how far each warehouse is to hold back.
 class Budgets {
  public:
-  void load(std::span<const Record> records);
-  // Call it whenever the config or the set of warehouses changes.
-  void configure(Tick& tick, const std::vector<Warehouse*>& warehouses);
-  // Sees the answer to every read of the whole account, after the warehouses have.
-  void on_result(Tick& tick, const Action& action, const Answer& answer);
-  // Returns the warehouses whose Restraint has changed, which must step.
-  std::vector<Warehouse*> step(Tick& tick);
-  [[nodiscard]] SteadyTime wake() const { return entries_.empty() ? never : next_review_; }
+  using Spenders = std::span<const budget::Spender>;
+
+  explicit Budgets(std::span<const Record> records);
+
+  void configure(Tick& tick, Spenders spenders);
+  // Call it at wake(). A warehouse in several budgets follows the tightest.
+  std::map<std::string, Restraint> review(Tick& tick, Spenders spenders);
+  [[nodiscard]] SteadyTime wake() const { return next_review_; }
+
+  // Call it with each SHOW. `host` names a warehouse on which a query can run now, if one can.
+  void read_figures(Tick& tick, const std::vector<WarehouseReading>& account,
+                    const std::function<std::string()>& host);
+  void on_result(Tick& tick, const Action& action, const Answer& answer, Spenders spenders);
+
   [[nodiscard]] std::vector<BudgetStatus> statuses(WallTime now) const;
 
  private:
-  struct Member {
-    Warehouse* warehouse;
-    Credits counted;  // Its meter, when last looked at.
-    Restraint restraint = Restraint::none;
-  };
   struct Entry {
     BudgetSettings settings;
     budget::Budget budget;
-    std::vector<Member*> members;
     bool changed = false;
     SteadyTime saved = long_ago;
-
-    // The names by which Snowflake knows its members.
-    [[nodiscard]] std::set<std::string> stored_names() const;
   };
 
-  // treasury.cpp
-  void review(Tick& tick, Entry& entry);
-  std::vector<Warehouse*> share_restraint();
+  void count(Entry& entry, Spenders spenders) const;
+  static void report(Tick& tick, Entry& entry);
+  void on_metering(Tick& tick, WallTime since, const Answer& answer, Spenders spenders);
 
-  // treasury_reads.cpp
-  void read_monitors(Tick& tick, const std::vector<WarehouseReading>& account);
-  void on_monitors(Tick& tick, const std::vector<MonitorReading>& monitors);
-  void watch_monitor(Tick& tick, const MonitorReading& monitor, const std::string& warehouses);
-  [[nodiscard]] std::string warehouses_under(const MonitorReading& monitor) const;
-  void read_metering(Tick& tick);
-  void on_metering(Tick& tick, WallTime since, const Answer& answer);
-
-  std::map<std::string, Member> members_;  // Every configured warehouse.
   std::map<std::string, Entry> entries_;
+  std::map<std::string, Credits> counted_;  // Each warehouse's meter, when last looked at.
   SteadyTime next_review_ = long_ago;
-
-  std::map<std::string, budget::MonitorWatch> watches_;
-  // The warehouses attached to each monitor, managed or not, when monitors were last asked for.
-  std::map<std::string, std::vector<std::string>> attached_;
-  SteadyTime monitors_due_ = long_ago;
+  budget::Monitors monitors_;
   SteadyTime metering_due_ = long_ago;
   Backoff metering_backoff_{30min, 24h};
 };

@@ -1,5 +1,8 @@
 #include "controllers/engine/engine.hpp"
 
+#include <algorithm>
+
+#include "controllers/engine/fleet.hpp"
 #include "controllers/engine/requests.hpp"
 #include "core/reasons/target.hpp"
 
@@ -8,40 +11,47 @@ namespace breakeven {
 struct Engine::State {
   Settings settings;
   Gate gate;
+  Restores restores;
   // Both exist only while this host leads.
   std::optional<Requests> requests;
-  std::optional<Targets> targets;
+  std::optional<Fleet> fleet;
 
-  Tick tick(Now now) { return {now, gate, settings, requests->freeze()}; }
+  Tick tick_at(Now now) { return {now, gate, settings, requests->freeze()}; }
 
   void handle(Now now, Result& result) {
     if (const auto sent = gate.settle(result.id)) {
-      Tick tick = this->tick(now);
-      targets->on_result(tick, *sent, result.answer);
+      Tick tick = tick_at(now);
+      fleet->on_result(tick, *sent, result.answer);
     }
   }
 
   void handle(Now now, const Request& request) {
-    if (!gate.open() || gate.stopping()) {
-      const char* cause = targets && !gate.open() ? "The store cannot be written. Try again."
-                                                  : "No host leads just now. Try again.";
-      return gate.refuse(request.id, {Refusal::Kind::unavailable, cause});
+    if (!fleet || gate.stopping()) {
+      return gate.refuse(request.id,
+                         {Refusal::Kind::unavailable, "No host leads just now. Try again."});
     }
-    Tick tick = this->tick(now);
-    requests->take(tick, *targets, request);
+    // A restore is the way out of trouble, so it does what it can with no store.
+    if (!gate.open() && !std::holds_alternative<Restore>(request.body)) {
+      return gate.refuse(request.id,
+                         {Refusal::Kind::unavailable, "The store cannot be written. Try again."});
+    }
+    Tick tick = tick_at(now);
+    requests->take(tick, fleet->targets(), restores, request);
   }
 
-  void handle(Now /*now*/, Stored stored) { gate.on_stored(stored.batch); }
+  void handle(Now /*now*/, Stored stored) {
+    gate.on_stored(stored.batch);
+    if (gate.open()) restores.on_stored();
+  }
 
   void handle(Now now, StoreFailed /*failed*/) {
     if (!gate.open()) return;
-    gate.journal({now.wall, "", std::string(reason::store_failed.code)});
+    gate.journal(now.wall, "", {&reason::store_failed});
     for (const CommandId id : gate.on_store_failed()) {
       Result withheld{id, Failure{Fault::withheld, "the store cannot be written"}};
       handle(now, withheld);
     }
-    requests->abandon(gate, *targets);
-    targets->touch_all();
+    abandon_callers();
   }
 
   void handle(Now now, Lead& lead) {
@@ -49,37 +59,47 @@ struct Engine::State {
     gate.on_leadership(true);
     std::erase_if(lead.records, [](const Record& record) { return !record.fields; });
     requests.emplace(lead.records);
-    Tick tick = this->tick(now);
-    targets.emplace(tick, std::move(lead.records));
+    Tick tick = tick_at(now);
+    fleet.emplace(tick, std::move(lead.records));
+    restores.repeat_unstored(tick, fleet->targets());
   }
 
   void handle(Now /*now*/, Follow /*follow*/) {
-    if (targets) requests->abandon(gate, *targets);
+    abandon_callers();
     gate.on_leadership(false);
-    targets.reset();
+    fleet.reset();
     requests.reset();
   }
 
   void handle(Now /*now*/, Stop /*stop*/) {
     gate.on_stop();
-    if (!targets) return;
-    requests->abandon(gate, *targets);
-    targets->touch_all();
+    abandon_callers();
   }
 
   void handle(Now now, Reload& reload) {
     settings = std::move(reload.settings);
-    if (!targets) return;
-    Tick tick = this->tick(now);
-    targets->reconfigure(tick);
+    if (!fleet) return;
+    Tick tick = tick_at(now);
+    fleet->reload(tick);
+  }
+
+  void abandon_callers() {
+    if (!fleet) return;
+    restores.abandon(gate);
+    for (Target* target : fleet->targets().all()) target->leases().abandon_callers(gate);
+    fleet->targets().touch_all();
   }
 
   SteadyTime advance(Now now) {
-    if (!targets) return never;
-    Tick tick = this->tick(now);
-    const SteadyTime thaw = requests->expire_freeze(tick, *targets);
-    const SteadyTime due = targets->step(tick);
-    return std::min({thaw, due, requests->answer_restores(tick, *targets)});
+    if (!fleet) return never;
+    Tick tick = tick_at(now);
+    const SteadyTime freeze_ends = requests->expire_freeze(tick, fleet->targets());
+    const SteadyTime due = fleet->step(tick);
+    return std::min({freeze_ends, due, restores.answer(tick, fleet->targets())});
+  }
+
+  [[nodiscard]] std::span<Target* const> targets() const {
+    return fleet ? fleet->targets().all() : std::span<Target* const>();
   }
 };
 
@@ -99,35 +119,33 @@ Output Engine::step(Now now, std::vector<Event> events) {
   return output;
 }
 
+bool Engine::safe_to_exit() const {
+  return std::ranges::none_of(state_->targets(), &Target::holds_up_work);
+}
+
 std::vector<TargetStatus> Engine::targets(Now now) const {
   std::vector<TargetStatus> all;
-  if (!state_->targets) return all;
-  all.reserve(state_->targets->all().size());
-  for (const Target* target : state_->targets->all())
-    all.push_back(target->status(now, state_->requests->freeze()));
+  all.reserve(state_->targets().size());
+  for (const Target* target : state_->targets()) all.push_back(target->status(now));
   return all;
 }
 
 std::optional<TargetStatus> Engine::target(Now now, std::string_view name) const {
-  const Target* target = state_->targets ? state_->targets->find(name) : nullptr;
+  const Target* target = state_->fleet ? state_->fleet->targets().find(name) : nullptr;
   if (target == nullptr) return std::nullopt;
-  return target->status(now, state_->requests->freeze());
+  return target->status(now);
 }
 
 std::vector<LeaseStatus> Engine::leases(Now now) const {
   std::vector<LeaseStatus> all;
-  if (!state_->targets) return all;
-  for (const Target* target : state_->targets->all()) {
-    if (target->leases().empty()) continue;
-    std::ranges::move(target->status(now, state_->requests->freeze()).leases,
-                      std::back_inserter(all));
-  }
+  for (const Target* target : state_->targets())
+    std::ranges::move(target->leases().statuses(now), std::back_inserter(all));
   return all;
 }
 
 std::vector<BudgetStatus> Engine::budgets(Now now) const {
-  if (!state_->targets) return {};
-  return state_->targets->budgets().statuses(now.wall);
+  if (!state_->fleet) return {};
+  return state_->fleet->budgets().statuses(now.wall);
 }
 
 std::optional<Override> Engine::freeze() const {

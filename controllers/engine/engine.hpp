@@ -9,14 +9,12 @@
 
 #include "core/command.hpp"
 #include "core/decision.hpp"
-#include "core/record.hpp"
+#include "core/output.hpp"
 #include "core/request.hpp"
 #include "core/settings.hpp"
 #include "core/status.hpp"
 
 namespace breakeven {
-
-using BatchId = std::uint64_t;
 
 // This host leads, and here is all that the store holds. The engine starts afresh from it.
 struct Lead {
@@ -38,23 +36,14 @@ struct Reload {
   Settings settings;
 };
 
-// The host is shutting down. The engine stores what is unsaved, ends a pause of its own, and starts
-// nothing new. Keep stepping while a batch or a write is in flight.
+// The host is shutting down. The engine stores what is unsaved and starts nothing new. Keep
+// stepping until it is safe to exit, and then for `longest_drain` while a batch or a write is in
+// flight; but for no more than `longest_stop` in all.
 struct Stop {};
+inline constexpr Duration longest_drain = 5s;
+inline constexpr Duration longest_stop = 2min;
 
 using Event = std::variant<Result, Request, Stored, StoreFailed, Lead, Follow, Reload, Stop>;
-
-struct Output {
-  // When `batch` is not 0, commit `records` in one transaction and in order, then report Stored or
-  // StoreFailed. Writes and replies that depend on them come out of that later step.
-  BatchId batch = 0;
-  std::vector<Record> records;
-  std::vector<Decision> decisions;  // For the journal and the log.
-  std::vector<Command> commands;    // Send these now, in order.
-  std::vector<Command> intents;     // Writes that a dry run would have sent: print them.
-  std::vector<Reply> replies;
-  SteadyTime wake = never;  // Step again by then. It replaces the last one.
-};
 
 // All the deciding, with no I/O and no clock. It does nothing until its first Lead.
 class Engine {
@@ -65,6 +54,10 @@ class Engine {
   ~Engine();
 
   Output step(Now now, std::vector<Event> events);
+
+  // False while a pause of ours is in force. It ends once the victims of its scale-in can take no
+  // task, and nobody else may be there to end it.
+  [[nodiscard]] bool safe_to_exit() const;
 
   // These are empty unless this host leads.
   [[nodiscard]] std::vector<TargetStatus> targets(Now now) const;

@@ -1,5 +1,10 @@
 #include "controllers/engine/requests.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "controllers/target/refusal.hpp"
 #include "core/fields.hpp"
 #include "core/reasons/target.hpp"
 #include "core/text.hpp"
@@ -9,11 +14,8 @@ namespace {
 
 using Kind = Refusal::Kind;
 
-constexpr Duration restore_hold = 10min;
-constexpr Duration restore_answer_limit = 25s;
-
 Refusal no_such_target(const std::string& name) {
-  return {Kind::not_found, "The config has no target named " + name + "."};
+  return {Kind::not_found, fmt::format("The config has no target named {}.", name)};
 }
 
 Target* configured_target(const Targets& targets, const std::string& name) {
@@ -22,40 +24,31 @@ Target* configured_target(const Targets& targets, const std::string& name) {
 }
 
 std::optional<Refusal> check_override(Duration duration, const std::string& reason) {
-  if (duration < 1s || duration > longest_override) {
-    return Refusal{Kind::invalid,
-                   "An override lasts from 1s to " + format_duration(longest_override) + "."};
-  }
-  if (trim(reason).empty() || reason.size() > longest_reason) {
-    return Refusal{Kind::invalid,
-                   "Give a reason, of at most " + std::to_string(longest_reason) + " bytes."};
-  }
+  if (duration < 1s || duration > longest_override)
+    return invalid("An override lasts from 1s to {}.", format_duration(longest_override));
+  if (trim(reason).empty() || reason.size() > longest_reason)
+    return invalid("Give a reason, of at most {} bytes.", longest_reason);
   return std::nullopt;
 }
 
 std::optional<Refusal> check_ttl(Duration ttl, Duration max_lease) {
   if (ttl >= 1s && ttl <= max_lease) return std::nullopt;
-  return Refusal{Kind::invalid,
-                 "A ttl runs from 1s to max_lease, which is " + format_duration(max_lease) + "."};
+  return invalid("A ttl runs from 1s to max_lease, which is {}.", format_duration(max_lease));
 }
 
 std::optional<Refusal> check_lease(const TakeLease& request, Duration max_lease) {
   const LeaseTerms& terms = request.terms;
   if (request.id.empty() || trim(terms.job).empty() ||
-      std::max({request.id.size(), terms.job.size(), terms.variant.size()}) > longest_name) {
-    return Refusal{Kind::invalid, "Name the job. A job, variant or id has at most " +
-                                      std::to_string(longest_name) + " bytes."};
-  }
-  if (request.id.starts_with(own_lease_prefix)) {
-    return Refusal{Kind::invalid, "Ids that start with " + std::string(own_lease_prefix) +
-                                      " are the daemon's own."};
-  }
+      std::max({request.id.size(), terms.job.size(), terms.variant.size()}) > longest_name)
+    return invalid("Name the job. A job, variant or id has at most {} bytes.", longest_name);
+  if (request.id.starts_with(own_lease_prefix))
+    return invalid("Ids that start with {} are the daemon's own.", own_lease_prefix);
   for (const auto span : {terms.expected, terms.deadline}) {
     if (span && (*span <= 0s || *span > std::chrono::days{30}))
-      return Refusal{Kind::invalid, "expected and deadline are above 0s and at most 30d."};
+      return invalid("expected and deadline are above 0s and at most 30d.");
   }
   if (terms.tasks && (*terms.tasks < 1 || *terms.tasks > 1'000'000))
-    return Refusal{Kind::invalid, "tasks runs from 1 to 1000000."};
+    return invalid("tasks runs from 1 to 1000000.");
   // The default TTL must work under a short max_lease.
   return check_ttl(terms.ttl, std::max(max_lease, LeaseTerms{}.ttl));
 }
@@ -68,7 +61,7 @@ struct HeldLease {
 Outcome<HeldLease, Refusal> find_own_lease(const Targets& targets, const std::string& id,
                                            const Caller& caller) {
   for (Target* target : targets.all()) {
-    Lease* lease = target->find_lease(id);
+    Lease* lease = target->leases().find(id);
     if (lease == nullptr) continue;
     if (lease->owner == caller.name || caller.is_operator) return HeldLease{target, lease};
     return Refusal{Kind::forbidden, "That lease belongs to another token."};
@@ -83,8 +76,8 @@ Requests::Requests(const std::vector<Record>& records) {
   if (stored != records.end()) freeze_ = from_fields<Override>(*stored->fields);
 }
 
-void Requests::take(Tick& tick, Targets& targets, const Request& request) {
-  const Asked asked{tick, targets, request.id, request.caller};
+void Requests::take(Tick& tick, Targets& targets, Restores& restores, const Request& request) {
+  const Asked asked{tick, targets, restores, request.id, request.caller};
   if (auto refusal =
           std::visit([&](const auto& body) { return this->apply(asked, body); }, request.body)) {
     tick.gate.refuse(request.id, std::move(*refusal));
@@ -94,27 +87,32 @@ void Requests::take(Tick& tick, Targets& targets, const Request& request) {
 std::optional<Refusal> Requests::apply(const Asked& asked, const SetOverride& request) {
   Target* target = configured_target(asked.targets, request.target);
   if (target == nullptr) return no_such_target(request.target);
-  if (describe_pin(request.pin).empty())
-    return Refusal{Kind::invalid, "Say what to set: a size, clusters, a count or a freeze."};
+  if (request.pin == Pin{})
+    return invalid("Say what to set: a size, clusters, a count or a freeze.");
   if (request.force && !asked.caller.is_operator)
     return Refusal{Kind::forbidden, "Only an operator may use force."};
   if (auto refusal = check_override(request.duration, request.reason)) return refusal;
-  if (auto refusal = target->check(request.pin, request.force)) return refusal;
-  OverrideReceipt receipt = target->price(request.pin);
-  receipt.expires = asked.tick.now.wall + request.duration;
-  target->set_override(
-      asked.tick, {request.pin, asked.caller.name, request.reason, receipt.expires, request.force});
+
+  auto receipt =
+      target->set_override(asked.tick, {request.pin, asked.caller.name, request.reason,
+                                        asked.tick.now.wall + request.duration, request.force});
+  if (!receipt) return receipt.error();
   asked.targets.touch(*target);
-  asked.tick.gate.acknowledge({asked.id, receipt});
+  asked.tick.gate.acknowledge({asked.id, std::move(*receipt)});
   return std::nullopt;
 }
 
 std::optional<Refusal> Requests::apply(const Asked& asked, const ClearOverride& request) {
-  Target* target = configured_target(asked.targets, request.target);
+  // One that has left the config may still be frozen.
+  Target* target = asked.targets.find(request.target);
   if (target == nullptr) return no_such_target(request.target);
-  target->clear_override(asked.tick, asked.caller.name);
+  target->overrides().clear(asked.tick, asked.caller.name, request.only);
   asked.targets.touch(*target);
-  asked.tick.gate.acknowledge({asked.id, Accepted{}});
+  Reply reply{asked.id, Accepted{}};
+  if (request.only)
+    reply.body =
+        OverrideReceipt{.in_force = target->overrides().all(), .freeze = asked.tick.freeze};
+  asked.tick.gate.acknowledge(std::move(reply));
   return std::nullopt;
 }
 
@@ -124,20 +122,20 @@ std::optional<Refusal> Requests::apply(const Asked& asked, const SetFreeze& requ
   freeze_ = Override{
       {.freeze = true}, asked.caller.name, request.reason, tick.now.wall + request.duration};
   tick.gate.store({.kind = "freeze", .fields = to_fields(*freeze_)});
-  tick.gate.journal({tick.now.wall,
-                     "",
-                     std::string(reason::override_set.code),
+  tick.gate.journal(tick.now.wall, "",
+                    {&reason::override_set,
                      {{"by", freeze_->by},
                       {"what", "a freeze of every target"},
                       {"duration", request.duration},
                       {"note", request.reason}}});
   asked.targets.touch_all();
-  tick.gate.acknowledge({asked.id, OverrideReceipt{freeze_->expires}});
+  tick.gate.acknowledge(
+      {asked.id, OverrideReceipt{.expires = freeze_->expires, .freeze = freeze_}});
   return std::nullopt;
 }
 
 std::optional<Refusal> Requests::apply(const Asked& asked, const ClearFreeze& /*request*/) {
-  if (freeze_) thaw(asked.tick, asked.targets, reason::override_cleared, asked.caller.name);
+  if (freeze_) end_freeze(asked.tick, asked.targets, reason::override_cleared, asked.caller.name);
   asked.tick.gate.acknowledge({asked.id, Accepted{}});
   return std::nullopt;
 }
@@ -146,26 +144,27 @@ std::optional<Refusal> Requests::apply(const Asked& asked, const TakeLease& requ
   Target* target = configured_target(asked.targets, request.target);
   if (target == nullptr) return no_such_target(request.target);
   if (auto refusal = check_lease(request, asked.tick.settings.max_lease)) return refusal;
-
   asked.targets.touch(*target);
+
   const auto held = find_own_lease(asked.targets, request.id, {asked.caller.name});
   if (held && held->target == target && held->lease->terms.job == request.terms.job) {
-    target->renew(asked.tick, *held->lease, asked.id, request.terms.ttl);
+    target->leases().renew(asked.tick, *held->lease, asked.id, request.terms.ttl);
     return std::nullopt;
   }
   if (held || held.error().kind != Kind::not_found)
     return Refusal{Kind::conflict, "Another lease has that id."};
+
   std::size_t live = 0;
-  for (const Target* other : asked.targets.all()) live += other->leases().size();
-  if (live >= most_leases || target->leases().size() >= most_leases_per_target) {
-    return Refusal{Kind::too_many, "At most " + std::to_string(most_leases_per_target) +
-                                       " leases may be live on a target, and " +
-                                       std::to_string(most_leases) + " in all."};
+  for (const Target* other : asked.targets.all()) live += other->leases().all().size();
+  if (live >= most_leases || target->leases().all().size() >= most_leases_per_target) {
+    return Refusal{Kind::too_many,
+                   fmt::format("At most {} leases may be live on a target, and {} in all.",
+                               most_leases_per_target, most_leases)};
   }
-  target->add_lease(asked.tick, {.id = request.id,
-                                 .owner = asked.caller.name,
-                                 .terms = request.terms,
-                                 .waiting = {asked.id}});
+  target->leases().add(asked.tick, {.id = request.id,
+                                    .owner = asked.caller.name,
+                                    .terms = request.terms,
+                                    .waiting = {asked.id}});
   return std::nullopt;
 }
 
@@ -175,7 +174,7 @@ std::optional<Refusal> Requests::apply(const Asked& asked, const RenewLease& req
   if (auto refusal =
           request.ttl ? check_ttl(*request.ttl, asked.tick.settings.max_lease) : std::nullopt)
     return refusal;
-  held->target->renew(asked.tick, *held->lease, asked.id, request.ttl);
+  held->target->leases().renew(asked.tick, *held->lease, asked.id, request.ttl);
   asked.targets.touch(*held->target);
   return std::nullopt;
 }
@@ -183,60 +182,35 @@ std::optional<Refusal> Requests::apply(const Asked& asked, const RenewLease& req
 std::optional<Refusal> Requests::apply(const Asked& asked, const ReleaseLease& request) {
   const auto held = find_own_lease(asked.targets, request.id, asked.caller);
   if (!held) return held.error();
-  // Only its owner knows that the job has run to its end.
-  if (held->lease->owner != asked.caller.name) held->lease->ran_at.reset();
-  held->target->release(asked.tick, *held->lease, request.succeeded);
+  Leases& leases = held->target->leases();
+  // Only its holder knows what became of the job.
+  if (request.cancelled || held->lease->owner != asked.caller.name) {
+    leases.cancel(asked.tick, *held->lease, asked.caller.name);
+  } else {
+    leases.release(asked.tick, *held->lease, request.succeeded);
+  }
   asked.targets.touch(*held->target);
   asked.tick.gate.acknowledge({asked.id, Accepted{}});
   return std::nullopt;
 }
 
 std::optional<Refusal> Requests::apply(const Asked& asked, const Restore& /*request*/) {
-  Tick& tick = asked.tick;
-  for (Target* target : asked.targets.all()) {
-    target->drop_leases(tick);
-    target->set_override(
-        tick, {{.rest = true}, asked.caller.name, "restore", tick.now.wall + restore_hold});
-  }
-  asked.targets.touch_all();
-  restoring_.push_back({asked.id, tick.now.steady + restore_answer_limit});
+  asked.restores.begin(asked.tick, asked.targets, asked.id, asked.caller.name);
   return std::nullopt;
 }
 
 SteadyTime Requests::expire_freeze(Tick& tick, Targets& targets) {
   if (freeze_ && tick.now.wall >= freeze_->expires)
-    thaw(tick, targets, reason::override_expired, freeze_->by);
+    end_freeze(tick, targets, reason::override_expired, freeze_->by);
   return freeze_ ? tick.now.steady_at(freeze_->expires) : never;
 }
 
-void Requests::thaw(Tick& tick, Targets& targets, const Reason& reason, const std::string& by) {
-  tick.gate.journal({tick.now.wall, "", std::string(reason.code), {{"by", by}}});
+void Requests::end_freeze(Tick& tick, Targets& targets, const Reason& reason,
+                          const std::string& by) {
+  tick.gate.journal(tick.now.wall, "", {&reason, {{"by", by}}});
   tick.gate.store({.kind = "freeze"});
   freeze_.reset();
   targets.touch_all();
-}
-
-SteadyTime Requests::answer_restores(Tick& tick, const Targets& targets) {
-  if (restoring_.empty()) return never;
-  const bool all_at_rest = std::ranges::all_of(targets.all(), &Target::at_rest);
-  std::erase_if(restoring_, [&](const Restoring& restore) {
-    if (!all_at_rest && tick.now.steady < restore.deadline) return false;
-    RestoreReceipt receipt;
-    for (const Target* target : targets.all()) {
-      if (!target->at_rest())
-        receipt.unfinished.push_back(target->status(tick.now, freeze_).decision);
-    }
-    tick.gate.acknowledge({restore.id, std::move(receipt)});
-    return true;
-  });
-  return restoring_.empty() ? never : restoring_.front().deadline;
-}
-
-void Requests::abandon(Gate& gate, const Targets& targets) {
-  for (Target* target : targets.all()) target->abandon_callers(gate);
-  for (const Restoring& restore : std::exchange(restoring_, {})) {
-    gate.refuse(restore.id, {Kind::unavailable, "The daemon cannot act just now. Try again."});
-  }
 }
 
 }  // namespace breakeven

@@ -1,21 +1,21 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
+#include "controllers/engine/restores.hpp"
 #include "controllers/engine/targets.hpp"
 
 namespace breakeven {
 
-// Takes requests from people and jobs: checks them, applies them, and answers. It keeps the freeze.
+// Checks, applies and answers requests from people and jobs. It keeps the freeze of every target.
 class Requests {
  public:
   explicit Requests(const std::vector<Record>& records);
 
-  void take(Tick& tick, Targets& targets, const Request& request);
-  // Call before the fleet steps. Returns when the freeze runs out.
+  void take(Tick& tick, Targets& targets, Restores& restores, const Request& request);
+  // Call it before the targets step. Returns when the freeze runs out.
   SteadyTime expire_freeze(Tick& tick, Targets& targets);
-  // Call after the fleet steps. Returns when a restore must be answered.
-  SteadyTime answer_restores(Tick& tick, const Targets& targets);
-  // Refuses all who still wait for an answer.
-  void abandon(Gate& gate, const Targets& targets);
 
   [[nodiscard]] const std::optional<Override>& freeze() const { return freeze_; }
 
@@ -23,12 +23,9 @@ class Requests {
   struct Asked {
     Tick& tick;
     Targets& targets;
+    Restores& restores;
     RequestId id;
     const Caller& caller;
-  };
-  struct Restoring {
-    RequestId id;
-    SteadyTime deadline;
   };
 
   static std::optional<Refusal> apply(const Asked& asked, const SetOverride& request);
@@ -38,11 +35,10 @@ class Requests {
   static std::optional<Refusal> apply(const Asked& asked, const TakeLease& request);
   static std::optional<Refusal> apply(const Asked& asked, const RenewLease& request);
   static std::optional<Refusal> apply(const Asked& asked, const ReleaseLease& request);
-  std::optional<Refusal> apply(const Asked& asked, const Restore& request);
-  void thaw(Tick& tick, Targets& targets, const Reason& reason, const std::string& by);
+  static std::optional<Refusal> apply(const Asked& asked, const Restore& request);
+  void end_freeze(Tick& tick, Targets& targets, const Reason& reason, const std::string& by);
 
   std::optional<Override> freeze_;
-  std::vector<Restoring> restoring_;
 };
 
 }  // namespace breakeven

@@ -3,34 +3,36 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <span>
+#include <string>
+#include <vector>
 
-#include "controllers/budget/budgets.hpp"
-#include "controllers/runner/pause_quota.hpp"
 #include "controllers/target/target.hpp"
-#include "controllers/warehouse/account.hpp"
 
 namespace breakeven {
 
 // Every target, and when each is next due. A step touches only those that are.
 class Targets {
  public:
-  // Builds the configured targets, and those that are in the store but have left the config.
-  Targets(Tick& tick, std::vector<Record> records);
+  Targets() = default;
   Targets(const Targets&) = delete;
   Targets& operator=(const Targets&) = delete;
 
-  void reconfigure(Tick& tick);
-  void on_result(Tick& tick, const SentCommand& sent, Answer& answer);
-  // Returns when to step again.
-  SteadyTime step(Tick& tick);
+  // Takes the place of any target of the same name.
+  Target& add(std::unique_ptr<Target> target);
 
+  // In order of name.
+  [[nodiscard]] const std::vector<Target*>& all() const { return targets_; }
+  [[nodiscard]] Target* exactly(std::string_view name) const;
   // By its exact name, else by the only one that differs just in case.
   [[nodiscard]] Target* find(std::string_view name) const;
-  [[nodiscard]] const std::vector<Target*>& all() const { return targets_; }
-  [[nodiscard]] const Budgets& budgets() const { return budgets_; }
-  // It will step in this turn.
+
+  // It will step in this tick.
   void touch(const Target& target);
   void touch_all();
+  // Steps those that are due or touched. Returns whether a removed one has been forgotten.
+  bool step(Tick& tick);
+  [[nodiscard]] SteadyTime wake() const { return agenda_.empty() ? never : agenda_.begin()->first; }
 
  private:
   struct Slot {
@@ -39,19 +41,11 @@ class Targets {
     bool touched = false;
   };
 
-  void configure(Tick& tick);
-  template <class Kind, class... Arguments>
-  Kind& ensure(Tick& tick, const std::string& name, Arguments&... arguments);
-  void list_targets(Tick& tick);
   void touch(Slot& slot);
-  bool step_slot(Tick& tick, Slot& slot);
+  void set_wake(Slot& slot, SteadyTime wake);
 
-  warehouse::Account account_;
-  Budgets budgets_;
-  runner::PauseQuota pause_quota_;
   std::map<std::string, Slot, std::less<>> slots_;
   std::vector<Target*> targets_;
-  std::vector<Slot*> warehouse_slots_;
   std::vector<Slot*> touched_;
   std::set<std::pair<SteadyTime, std::string_view>> agenda_;
 };

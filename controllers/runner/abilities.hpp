@@ -5,6 +5,13 @@
 // What a runner's platform and signals make possible.
 namespace breakeven::runner {
 
+// How long Matillion or a platform may take to act on a command that it has accepted.
+inline constexpr Duration command_lag = 5s;
+// ECS is eventually consistent, so for this long a reading may show a count from before a write.
+inline constexpr Duration reading_lag = 15s;
+// Short, so that a dead daemon soon stops holding up deployments.
+inline constexpr Duration protection_expiry = 10min;
+
 template <class Kind>
 bool runs_on(const RunnerSettings& settings) {
   return std::holds_alternative<Kind>(settings.address->platform);

@@ -3,35 +3,42 @@
 #include "core/reasons/runner.hpp"
 
 namespace breakeven::runner {
+namespace {
 
-Proposal need_of(const Claims& claims) {
-  const Proposal* most = &claims.minimum;
-  for (const Proposal& floor : claims.floors) {
-    if (floor.count > most->count) most = &floor;
+// The most that anything needs, inside the limits.
+Proposal<int> largest_need(const Proposals& proposals) {
+  const Proposal<int>* most = &proposals.minimum;
+  for (const Proposal<int>& floor : proposals.floors) {
+    if (floor.value > most->value) most = &floor;
   }
-  if (most->count <= claims.maximum) return *most;
-  return {claims.maximum,
-          {&reason::count_at_maximum, {{"needed", most->count}, {"count", claims.maximum}}}};
+  if (most->value <= proposals.maximum) return *most;
+  return {proposals.maximum,
+          {&reason::count_at_maximum, {{"needed", most->value}, {"count", proposals.maximum}}}};
 }
 
-Proposal arbitrate(const Claims& claims) {
-  if (claims.pinned) return *claims.pinned;
-  if (claims.hands_off) return *claims.hands_off;
-  Proposal need = need_of(claims);
-  if (claims.raised && claims.raised->count > need.count) return *claims.raised;
-  return need;
+Choice strongest(const Proposals& proposals) {
+  const auto outright = [](const Proposal<int>& winner, Source source) {
+    return Choice{winner, source, winner.value};
+  };
+  if (proposals.undo) return outright(*proposals.undo, Source::undo);
+  if (proposals.pinned) return outright(*proposals.pinned, Source::pinned);
+  if (proposals.zeroed) return outright(*proposals.zeroed, Source::zeroed);
+  if (proposals.rest) return outright(*proposals.rest, Source::rest);
+  const Proposal<int> need = largest_need(proposals);
+  if (proposals.yielded) return {*proposals.yielded, Source::other_writer, need.value};
+  if (proposals.raised && proposals.raised->value > need.value)
+    return {*proposals.raised, Source::other_writer, need.value};
+  return outright(need, Source::policy);
 }
 
-std::optional<Proposal> scheduled_count(WallTime now, const RunnerSettings& settings) {
-  int count = 0;
-  const WallTime ready = now + settings.start_delay;
-  for (const Schedule& schedule : settings.schedules) {
-    for (WallTime time = now; time <= ready; time = schedule.next_edge(time)) {
-      if (schedule.active_at(time)) count = std::max(count, schedule.count.value_or(0));
-    }
-  }
-  if (count == 0) return {};
-  return Proposal{count, {&reason::count_scheduled, {{"count", count}}}};
+}  // namespace
+
+Choice arbitrate(const Proposals& proposals) {
+  Choice choice = strongest(proposals);
+  choice.stranded = proposals.stranded && choice.source != Source::zeroed;
+  if (choice.stranded && proposals.stranded->value > choice.wanted.value)
+    choice.wanted = {proposals.stranded->value, proposals.stranded->why, choice.wanted.authority};
+  return choice;
 }
 
 }  // namespace breakeven::runner

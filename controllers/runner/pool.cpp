@@ -1,5 +1,7 @@
 #include "controllers/runner/pool.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -18,6 +20,7 @@ void drop_nonsense(std::optional<int>& count) {
 }
 
 void drop_nonsense(RunnerReading& reading) {
+  drop_nonsense(reading.desired);
   drop_nonsense(reading.busy);
   drop_nonsense(reading.queued);
   drop_nonsense(reading.executions);
@@ -112,7 +115,8 @@ std::string Pool::find_gap(int desired, const RunnerSettings& settings) const {
   if (instances_report(settings)) {
     const auto silent = std::ranges::find_if(
         members_, [](const Member& one) { return !one.tasks && !one.starting; });
-    if (silent != members_.end()) return "instance " + silent->id + " does not report its tasks";
+    if (silent != members_.end())
+      return fmt::format("instance {} does not report its tasks", silent->id);
     if (!lists_instances(settings) && ready_ < desired &&
         asked_ > grew_at_ + 2 * settings.start_delay) {
       return "fewer instances report their tasks than the count";
@@ -130,15 +134,22 @@ std::string Pool::find_gap(int desired, const RunnerSettings& settings) const {
 
 void Pool::set_protected(const Ids& ids, bool is_protected, SteadyTime at) {
   for (Member& member : members_) {
-    if (std::ranges::find(ids, member.id) == ids.end()) continue;
+    if (!contains(ids, member.id)) continue;
     member.is_protected = is_protected;
     member.protected_at = at;
   }
 }
 
-double Pool::arrival_rate() const {
-  // One task more than were seen, so that a short quiet spell proves little.
-  return (arrivals_ + 1) / std::max(watched_seconds_, 1.0);
+Ids Pool::protected_ids() const {
+  Ids ids;
+  for (const Member& member : members_) {
+    if (member.is_protected) ids.push_back(member.id);
+  }
+  return ids;
+}
+
+double Pool::arrival_rate(int assumed) const {
+  return (arrivals_ + assumed) / std::max(watched_seconds_, 1.0);
 }
 
 }  // namespace breakeven::runner

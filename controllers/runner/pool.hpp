@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <utility>
@@ -11,6 +12,10 @@
 namespace breakeven::runner {
 
 using Ids = std::vector<std::string>;
+
+inline bool contains(const Ids& ids, const std::string& id) {
+  return std::ranges::find(ids, id) != ids.end();
+}
 
 // An instance that is not stopping.
 struct Member {
@@ -44,6 +49,7 @@ class Pool {
   [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
   [[nodiscard]] int stopping() const { return stopping_; }
   [[nodiscard]] bool paused() const { return reading_.paused.value_or(false); }
+  [[nodiscard]] Ids protected_ids() const;
 
   // Instances that take tasks; estimated from the start delay where they do not report.
   [[nodiscard]] int ready() const { return ready_; }
@@ -53,8 +59,9 @@ class Pool {
   [[nodiscard]] std::optional<int> busy() const { return busy_; }
   // Which signal is missing; empty if none is.
   [[nodiscard]] const std::string& gap() const { return gap_; }
-  // Tasks that started a second. Polls miss some, so it errs low on a busy runner.
-  [[nodiscard]] double arrival_rate() const;
+  // Tasks that started a second, counting `assumed` more than were seen. Polls miss some, so it
+  // errs low on a busy runner.
+  [[nodiscard]] double arrival_rate(int assumed) const;
   // Instances that the platform has long failed to launch.
   [[nodiscard]] int unplaced() const { return unplaced_; }
 

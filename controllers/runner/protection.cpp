@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "controllers/runner/abilities.hpp"
+#include "core/reasons/runner.hpp"
 
 namespace breakeven::runner {
+namespace {
 
 ProtectionChange protect_busy(SteadyTime now, const Pool& pool, int desired,
                               const RunnerSettings& settings) {
@@ -41,32 +43,59 @@ ProtectionChange protect_busy(SteadyTime now, const Pool& pool, int desired,
   return change;
 }
 
-int held_instances(const Pool& pool, const RunnerSettings& settings) {
-  if (!runs_on<EcsPlatform>(settings)) return 0;
-  // A deployment rightly runs more instances than the count, but cannot protect more.
-  return static_cast<int>(std::ranges::count_if(pool.members(), [&](const Member& one) {
-    return one.is_protected || (one.busy() && !pool.reading().deploying);
-  }));
+}  // namespace
+
+std::optional<Why> Protection::watch_deployment(const Situation& situation) {
+  // A deletion cost holds up nothing.
+  if (!situation.pool.reading().deploying || !runs_on<EcsPlatform>(situation.settings)) {
+    deployment_.reset();
+    alerted_ = false;
+    return {};
+  }
+  if (!deployment_ || situation.now.wall < deployment_->since) deployment_ = {situation.now.wall};
+  if (alerted_ || situation.prints() || !deployment_overdue(situation)) return {};
+  const auto held = std::ssize(situation.pool.protected_ids());
+  if (held == 0) return {};
+  alerted_ = true;
+  return Why{&reason::deployment_overdue,
+             {{"limit", situation.settings.max_deploy_delay}, {"count", held}}};
 }
 
-bool protection_lapsing(SteadyTime now, const Pool& pool) {
-  return std::ranges::any_of(pool.members(), [&](const Member& one) {
-    return one.busy() && now >= one.protected_at + protection_expiry - 2min;
-  });
+bool Protection::deployment_overdue(const Situation& situation) const {
+  return deployment_ &&
+         situation.now.wall >= deployment_->since + situation.settings.max_deploy_delay;
 }
 
-ProtectionChange release_all(const Pool& pool) {
-  ProtectionChange change;
-  for (const Member& member : pool.members()) {
-    if (member.is_protected) change.release.push_back(member.id);
+ProtectionChange Protection::propose(const Situation& situation) const {
+  const Pool& pool = situation.pool;
+  const int count = *situation.count;
+  const Source source = situation.choice.source;
+  const bool done =
+      source == Source::undo || (source == Source::rest && count <= situation.settings.count.min);
+  // With more instances than the count, the platform stops any that is released.
+  const bool let_go = (done && pool.size() <= count) || deployment_overdue(situation);
+  ProtectionChange change =
+      let_go ? ProtectionChange{.release = pool.protected_ids()}
+             : protect_busy(situation.now.steady, pool, count, situation.settings);
+  if (source == Source::undo) change.protect.clear();
+  if (situation.prints()) {
+    change.release.clear();
+    std::erase_if(change.protect, [&](const std::string& id) { return contains(printed_, id); });
   }
   return change;
+}
+
+void Protection::on_printed(const Ids& ids, const Pool& pool) {
+  std::erase_if(printed_, [&](const std::string& id) {
+    return std::ranges::find(pool.members(), id, &Member::id) == pool.members().end();
+  });
+  printed_.insert(printed_.end(), ids.begin(), ids.end());
 }
 
 ProtectionChange protect_all_but(const Ids& victims, const Pool& pool) {
   ProtectionChange change;
   for (const Member& member : pool.members()) {
-    if (std::ranges::find(victims, member.id) == victims.end()) {
+    if (!contains(victims, member.id)) {
       change.protect.push_back(member.id);
     } else if (member.is_protected) {
       change.release.push_back(member.id);

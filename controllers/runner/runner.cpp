@@ -1,280 +1,331 @@
 #include "controllers/runner/runner.hpp"
 
 #include "controllers/runner/abilities.hpp"
+#include "controllers/runner/grants.hpp"
+#include "controllers/runner/override_terms.hpp"
+#include "controllers/runner/policies/stranded.hpp"
 #include "controllers/runner/stored_settings.hpp"
-#include "core/fields.hpp"
 #include "core/reasons/runner.hpp"
-#include "core/reasons/target.hpp"
 
 namespace breakeven {
 namespace {
 
-constexpr Duration shortest_poll_period = 10s;
-// A poll makes two calls to an ECS bucket that refills at 20 a second; a third is left to others.
-constexpr Duration poll_spacing = 150ms;
-constexpr Duration sequence_poll_period = 1s;
-constexpr Duration history_save_period = 10min;
-
-// Spreads the first polls of a large fleet, and with them all later ones.
-Duration first_poll_delay(const std::string& name, const Settings& settings) {
-  const auto place = std::ranges::find(settings.runners, name, &RunnerSettings::name);
-  return place == settings.runners.end() ? 0s : poll_spacing * (place - settings.runners.begin());
-}
+// After a start, long enough to learn the rate of arrivals and for leases to be renewed.
+constexpr Duration runner_warm_up = 3min;
+constexpr Duration runner_read_back_delay = 2s;
+constexpr int first_polls_before_alert = 3;
 
 }  // namespace
 
-Runner::Runner(std::string name, runner::PauseQuota& pause_quota)
-    : Target(std::move(name)), pause_quota_(pause_quota) {}
+Runner::Runner(const std::string& name, Tick& tick, runner::PauseQuota& pause_quota)
+    : Target(name, tick.now, runner::reading_life(tick.settings)),
+      policies_(tick.now.steady),
+      actuator_(writer(), journal(), count_, pause_quota),
+      polls_(name, tick.now.steady, tick.settings),
+      started_(tick.now.steady) {}
 
-void Runner::configure(const RunnerSettings& settings, bool dry_run) {
-  if (configured_ && settings.address->platform != settings_.address->platform) watch_ = {};
-  if (configured_ && *settings.address != *settings_.address) {
-    pool_ = {};
-    load_.reset();
-    next_poll_ = long_ago;
+void Runner::configure(Tick& tick, const RunnerSettings& settings) {
+  const bool dry_run = tick.settings.dry_run || settings.dry_run;
+  if (*settings.address != *settings_.address && freshness().ever_read()) {
+    observer_ = {};
+    polls_.poll_by(tick.now.steady);
   }
-  if (configured_ && dry_run != this->dry_run()) said_ = {};
+  if (dry_run != settings_.dry_run) actuator_.forget_suggestions();
   settings_ = settings;
   settings_.dry_run = dry_run;
   settings_.pause = settings.pause && runner::knows_agent(settings);
-  configured_ = true;
-  settings_saved_ = false;
-  set_dry_run(dry_run);
+  writer().set_dry_run(dry_run);
+  if (Fields fields = runner::store_settings(settings_); fields != stored_settings_) {
+    stored_settings_ = fields;
+    records().save(tick, std::string(record_kind), "", std::move(fields));
+  }
+}
+
+bool Runner::is_same_as(const RunnerSettings& settings) const {
+  return runner::is_same_service(settings_.address->platform, settings.address->platform);
 }
 
 void Runner::load_record(Tick& tick, const Record& record) {
-  const Fields& fields = *record.fields;
-  const auto steady_of = [&](WallTime time) {
-    return std::min(tick.now.steady, tick.now.steady_at(time));
-  };
   if (record.kind == record_kind) {
-    settings_saved_ = !configured_ || fields == runner::store_settings(settings_);
-    if (!configured_)
-      configure(runner::settings_from(fields),
-                tick.settings.dry_run || runner::settings_from(fields).dry_run);
-  } else if (record.kind == "runner_count") {
-    saved_watch_ = from_fields<runner::CountWatch::State>(fields);
-    watch_.restore(saved_watch_);
-  } else if (record.kind == "runner_demand") {
-    planner_.history().restore(fields);
-  } else if (record.kind == "runner_pipelines") {
-    planner_.pipelines().restore(from_fields<runner::Pipelines::Memory>(fields));
-  } else if (record.kind == "runner_said") {
-    said_ = from_fields<Said>(fields);
-  } else if (record.kind == "runner_deployment") {
-    stored::Reader{fields}("since", deploying_since_);
-  } else if (record.kind == "runner_scale_in") {
-    scale_in_ = from_fields<runner::ScaleIn>(fields);
-    scale_in_->started = steady_of(scale_in_->began);
-    scale_in_->inherited = true;
-  } else if (record.kind == "runner_pause") {
-    pause_ = from_fields<runner::Pause>(fields);
-    pause_->started = steady_of(pause_->began);
-    pause_->lands_by = tick.now.steady + runner::late_arrival;
+    stored_settings_ = *record.fields;
+    settings_ = runner::settings_from(stored_settings_);
+    writer().set_dry_run(tick.settings.dry_run || settings_.dry_run);
+    was_live_ = was_live_ || !settings_.dry_run;
+  } else if (stored_.load(record, tick.now.wall)) {
+    if (stored_.count) count_.restore(*stored_.count, tick.now);
+    actuator_.restore(stored_, tick.now);
+    was_live_ = was_live_ || stored_.undo;
+  } else {
+    policies_.load(record);
   }
+}
+
+runner::StoredState Runner::state() const {
+  runner::StoredState state{.count = count_.state(),
+                            .scale_in = actuator_.scale_in().stored(),
+                            .pause = actuator_.pause().stored(),
+                            .deployment = actuator_.protection().stored()};
+  // A dry run prints its intents again after a restart.
+  if (runner::runs_on<AdvicePlatform>(settings_)) state.advice = actuator_.suggestions().last();
+  if (undo_due()) state.undo.emplace();
+  return state;
+}
+
+std::vector<Record> Runner::undo_records() const {
+  std::vector<Record> records = state().as_records();
+  records.push_back({.kind = std::string(record_kind), .fields = stored_settings_});
+  return records;
 }
 
 void Runner::on_answer(Tick& tick, const SentCommand& sent, Answer& answer) {
-  const SteadyTime now = tick.now.steady;
   const Action& action = sent.command.action;
-  const auto* failure = std::get_if<Failure>(&answer);
-  if (const auto* poll = std::get_if<PollRunner>(&action)) {
-    polling_ = false;
-    auto* reading = std::get_if<RunnerReading>(&answer);
-    if (reading == nullptr) {
-      const Failure problem = failure ? *failure : Failure{Fault::malformed, "no reading"};
-      poll_problem_ = problem.message;
-      poll_backoff_.fail(now, problem);
-    } else if (*poll->runner == *settings_.address) {
-      on_reading(tick, sent, std::move(*reading));
-    }
-  } else if (std::holds_alternative<ReadPipelineRuns>(action)) {
-    pipelines_due_ = now + runner::Pipelines::read_period;
-    if (auto* runs = std::get_if<std::vector<PipelineRun>>(&answer)) {
-      planner_.pipelines().set_runs(tick.now.wall, std::move(*runs), settings_.start_delay);
-    } else if (failure && !schedules_unreadable_) {
-      note(tick, {&reason::schedules_unreadable, {{"problem", failure->message}}});
-    }
-    schedules_unreadable_ = failure != nullptr;
-  } else if (std::holds_alternative<SetCount>(action)) {
-    watch_.on_settled(now, failure == nullptr);
-    next_poll_ = std::min(next_poll_, now + 2s);
-  } else if (const auto* change = std::get_if<SetProtection>(&action); change && !failure) {
-    pool_.set_protected(change->release, false, now);
-    pool_.set_protected(change->protect, true, sent.asked);
-    if (scale_in_ && sent.asked >= scale_in_->started) scale_in_->keepers = change->protect;
-  } else if (const auto* set = std::get_if<SetPaused>(&action)) {
-    on_pause_answer(tick, set->paused, failure);
-  }
-  if (failure && scale_in_ && is_write(action)) on_scale_in_failure(tick, action, *failure);
-}
-
-void Runner::on_reading(Tick& tick, const SentCommand& sent, RunnerReading reading) {
-  poll_backoff_.succeed();
-  poll_problem_.clear();
-  if (reading.desired < 0) reading.desired.reset();
-  if (reading.desired && (dry_run() || runner::runs_on<AdvicePlatform>(settings_))) {
-    watch_.adopt(*reading.desired, settings_.count.min);
-  } else if (reading.desired) {
-    const int need = reading.desired == watch_.count()
-                         ? 0
-                         : std::max(runner::need_of(claims(tick.now)).count,
-                                    runner::held_instances(pool_, settings_));
-    const auto change =
-        watch_.observe(tick.now, sent.asked, *reading.desired, need, settings_.count.min);
-    if (change) note(tick, *change);
-  } else if (!watch_.count() && runner::runs_on<CommandPlatform>(settings_)) {
-    // With no `get` program, the count is what answers, until we have set one.
-    const auto answering = std::ranges::count_if(
-        reading.instances, [](const InstanceReading& one) { return one.tasks.has_value(); });
-    if (answering > 0) watch_.adopt(static_cast<int>(answering), settings_.count.min);
-  }
-  pool_.observe(tick.now, sent.asked, std::move(reading),
-                watch_.count() ? watch_.count() : said_.count, settings_);
-
-  if (runner::knows_agent(settings_) && !removed() && tick.now.steady >= pipelines_due_) {
-    read(tick, ReadPipelineRuns{settings_.address});
-    pipelines_due_ = never;
-  }
-
-  // A pause empties the instances and fills the queue, so it says nothing about the load.
-  if (pool_.paused()) {
-    if (pause_) {
-      pause_->seen = true;
-    } else {
-      load_.reset();
-    }
+  if (std::holds_alternative<PollRunner>(action)) return on_poll(tick, sent, answer);
+  if (std::holds_alternative<ReadPipelineRuns>(action)) {
+    if (const auto problem = policies_.on_schedules(tick.now, answer, settings_))
+      journal().log(tick, *problem);
     return;
   }
-  load_ = gauge_.measure(tick.now.steady, pool_, settings_);
-  if (load_) planner_.observe(tick.now.wall, *load_, pool_, settings_);
+  const auto* failure = std::get_if<Failure>(&answer);
+  actuator_.on_answer(tick, action, failure);
+  if (const auto* change = std::get_if<SetProtection>(&action); change && !failure)
+    observer_.on_protected(*change, sent.asked, tick.now.steady);
+  if (std::holds_alternative<SetCount>(action) || rest_order())
+    polls_.poll_by(tick.now.steady + runner_read_back_delay);
 }
 
-SteadyTime Runner::decide(Tick& tick) {
-  stepped_ = tick.now.steady;
-  poll_period_ = std::max(shortest_poll_period, poll_spacing * std::ssize(tick.settings.runners));
-  if (!woke_) {
-    woke_ = history_saved_ = tick.now.steady;
-    next_poll_ = *woke_ + first_poll_delay(name(), tick.settings);
+void Runner::on_poll(Tick& tick, const SentCommand& sent, Answer& answer) {
+  if (!std::holds_alternative<RunnerReading>(answer)) answer = failure_in(answer);
+  const auto* failure = std::get_if<Failure>(&answer);
+  polls_.on_answer(tick.now.steady, failure);
+  service_gone_ = failure != nullptr && failure->fault == Fault::not_found;
+  if (failure != nullptr) return freshness().on_failure(failure->message);
+  if (*std::get<PollRunner>(sent.command.action).runner != *settings_.address) return;
+
+  auto& reading = std::get<RunnerReading>(answer);
+  freshness().on_reading(sent.asked, runner::reading_life(tick.settings));
+  if (const auto count = runner::count_in(reading, count_.known().has_value(), settings_))
+    observe_count(tick, sent.asked, *count);
+  std::optional<int> count = count_.known();
+  if (const auto& named = actuator_.suggestions().last(); named && !count) count = named->count;
+  if (observer_.observe(tick.now, sent.asked, std::move(reading), count, actuator_.pause().active(),
+                        settings_))
+    policies_.on_load(tick.now.wall, observer_, settings_);
+  if (runner::knows_agent(settings_) && !removed() && policies_.take_schedule_read(tick.now.steady))
+    read(tick, ReadPipelineRuns{settings_.address});
+}
+
+void Runner::observe_count(Tick& tick, SteadyTime asked, int count) {
+  std::optional<runner::DesiredCount::Need> need;
+  if (const Pin& pin = overrides().pin(); pin.count || pin.rest) {
+    need = {pin.count.value_or(settings_.count.min), true, pin.count.has_value()};
+  } else if (count != count_.known()) {
+    need = {std::max(runner::arbitrate(needs(tick.now.wall)).needed,
+                     runner::held_instances(observer_.pool(), settings_))};
   }
-  if (pin().count || (pin().rest && !watch_.state().zeroed)) watch_.overrule();
-  plan_leases();
-  if (scale_in_) continue_scale_in(tick);
-  if (!scale_in_) {
-    if (pause_) end_pause(tick);
-    steer(tick);
+  if (writer().dry_run() || runner::runs_on<AdvicePlatform>(settings_)) need.reset();
+  if (const auto change = count_.observe(tick.now, asked, count, need, settings_.count.min))
+    journal().log(tick, *change);
+}
+
+runner::Proposals Runner::needs(WallTime now) const {
+  return policies_.propose(now, observer_, leases().all(), count_.known().value_or(0), settings_);
+}
+
+runner::Choice Runner::choose(const Tick& tick) const {
+  runner::Proposals proposals = needs(tick.now.wall);
+  const std::optional<int>& count = count_.known();
+  const auto order = rest_order();
+  proposals.pinned = overrides().propose(&Pin::count);
+  proposals.zeroed = count_.zeroed();
+  if (order) proposals.rest = order->to(settings_.count.min);
+  proposals.yielded = count_.yielded(settings_.count.min);
+  proposals.raised = count_.raised(tick.now.wall, settings_.count.max);
+  if (!count) return runner::arbitrate(proposals);
+
+  if (undo_due() && !has_live_requests()) {
+    const int before = settings_.count.clamp(count_.before_our_raise().value_or(*count));
+    const int goal = count_.before_our_raise() ? std::min(before, *count) : *count;
+    proposals.undo = {goal,
+                      {&reason::changes_undone, {{"count", goal}}},
+                      order ? order->authority : Authority::automatic};
   }
-  answer_leases(tick);
-  save_changes(tick);
+  if (!writer().dry_run() && observer_.pool().asked() >= writer().settled_at()) {
+    proposals.stranded = runner::stranded_count(tick.now.steady, observer_.pool(), *count,
+                                                proposals.yielded.has_value(), settings_);
+  }
+  return runner::arbitrate(proposals);
+}
+
+runner::Situation Runner::situation(Now now, const runner::Choice& choice) const {
+  const bool undoing = choice.source == runner::Source::undo;
+  runner::Situation situation{.now = now,
+                              .settings = settings_,
+                              .pool = observer_.pool(),
+                              .choice = choice,
+                              .count = count_.known(),
+                              .highest_count = count_.highest(),
+                              .readable = freshness().usable(now.steady) && observer_.pool().seen(),
+                              .warming_up = now.steady < started_ + runner_warm_up,
+                              .writing = writer().writing(),
+                              .settled_at = writer().settled_at(),
+                              .dry_run = writer().dry_run(),
+                              .contest = count_.contest(now.steady),
+                              .leased = !leases().all().empty() && !undoing,
+                              .our_pause = actuator_.pause().started(),
+                              .scaling_in = actuator_.scale_in().active(),
+                              .next_scale_in = actuator_.scale_in().next_allowed(),
+                              .scale_in_retry = actuator_.scale_in().retry_at()};
+  if (freshness().problem() || freshness().stale(now.steady))
+    situation.unreadable = freshness().why_unusable(now.steady);
+  return situation;
+}
+
+runner::Situation Runner::situation(const Tick& tick, const runner::Choice& choice) const {
+  runner::Situation present = situation(tick.now, choice);
+  if (!writer().allows(tick.now.steady, choice.wanted.authority)) present.frozen = why_frozen(tick);
+  present.store_works = tick.gate.open();
+  present.stopping = tick.gate.stopping();
+  return present;
+}
+
+SteadyTime Runner::decide(Tick& tick, const std::vector<EndedLease>& /*ended*/) {
+  // A runner that has left the config is not configured again.
+  writer().set_dry_run(tick.settings.dry_run || settings_.dry_run);
+  was_live_ = was_live_ || !writer().dry_run();
+  if (std::exchange(person_waits_, false)) {
+    polls_.hurry(tick.now.steady);
+    // The restore command keeps asking, which must not pause a failing runner over and over.
+    if (!actuator_.scale_in().active() && tick.now.steady >= actuator_.scale_in().next_allowed())
+      actuator_.hurry();
+  }
+  if (const Pin& pin = overrides().pin(); !writer().dry_run() && (pin.count || pin.rest))
+    count_.overrule(pin.count.has_value());
+  policies_.on_leases(leases().all(), observer_);
+
+  runner::Choice choice = choose(tick);
+  if (choice.source == runner::Source::undo &&
+      runner::nothing_to_undo(situation(tick, choice), traces(tick))) {
+    was_live_ = false;
+    count_.leave();
+    choice = choose(tick);
+  }
+  actuator_.continue_sequences(tick, situation(tick, choice));
+  if (!actuator_.scale_in().active() && !succeeded(tick.settings))
+    steer(tick, situation(tick, choice));
+  if (!leases().all().empty() && !actuator_.pause().holds_up_work()) {
+    const auto reserved =
+        policies_.reservations().propose(leases().all(), count_.known().value_or(0), settings_);
+    runner::grant_leases(tick, leases(), journal(), situation(tick, choice),
+                         reserved ? reserved->value : 0);
+  }
+  stored_.update(tick, records(), state());
+  policies_.save(tick, records());
   return poll(tick);
+}
+
+void Runner::steer(Tick& tick, const runner::Situation& situation) {
+  const runner::Move move = runner::next_move(situation);
+  const auto* hold = std::get_if<runner::Hold>(&move);
+  if (freshness().stale(tick.now.steady) ||
+      (!freshness().ever_read() && polls_.failures() >= first_polls_before_alert))
+    journal().explain(tick, *situation.unreadable);
+  actuator_.make(tick, situation, move);
+  if (!situation.readable) return;
+
+  wanted_ = hold != nullptr && !hold->need_known && situation.count ? situation.count
+                                                                    : situation.wanted();
+  if (situation.count <= situation.choice.needed || situation.frozen || situation.prints()) {
+    stuck_watch().observe(tick, std::nullopt);
+  } else if (hold != nullptr) {
+    stuck_watch().observe(
+        tick, runner::excess_of(situation, hold->why.value_or(journal().why()), hold->way_out));
+  }
 }
 
 SteadyTime Runner::poll(Tick& tick) {
   const SteadyTime now = tick.now.steady;
-  SteadyTime due = next_poll_;
-  if (scale_in_) {
-    // Each step of the sequence waits for a reading that was asked for after the step before.
-    const SteadyTime step = std::max({settled_at(), scale_in_->started});
-    const bool unconfirmed = scale_in_->paused_seen != never && polled_ < scale_in_->paused_seen;
-    due = writing() || scale_in_->gone_seen != never ? never
-          : polled_ < step || unconfirmed            ? now
-                                                     : polled_ + sequence_poll_period;
-  } else if (pause_ && pause_->resumed != never) {
-    due = std::min(due, std::max(polled_, pause_->resumed) + 5s);
-  }
-  due = std::max(due, poll_backoff_.until());
-  if (!polling_ && now >= due) {
+  const runner::ScaleIn& scale_in = actuator_.scale_in();
+  const runner::Pause& pause = actuator_.pause();
+  const runner::PollNeed need = scale_in.active()
+                                    ? scale_in.poll_need(writer().writing(), writer().settled_at())
+                                    : pause.poll_need();
+  if (now >= polls_.due(need)) {
     // Matillion allows few calls, so it is asked afresh only while its answer decides a step.
-    const bool confirm = scale_in_ ? settings_.pause && !scale_in_->lowered : pause_.has_value();
+    const bool confirm =
+        scale_in.active() ? settings_.pause && !scale_in.lowered() : pause.active();
     read(tick, PollRunner{settings_.address, confirm});
-    polling_ = true;
-    polled_ = now;
-    next_poll_ = now + poll_period_;
+    polls_.on_sent(now, tick.settings);
   }
   // Deadlines hold even while a poll hangs.
-  const SteadyTime check = now + (scale_in_ || pause_ ? sequence_poll_period : poll_period_);
-  return polling_ ? check : std::min(due, check);
-}
-
-void Runner::save_changes(Tick& tick) {
-  if (!std::exchange(settings_saved_, true)) {
-    save(tick, std::string(record_kind), "", runner::store_settings(settings_));
-  }
-  if (watch_.state() != saved_watch_) {
-    saved_watch_ = watch_.state();
-    save(tick, "runner_count", "", to_fields(saved_watch_));
-  }
-  if (tick.now.steady < history_saved_ + history_save_period && !tick.gate.stopping()) return;
-  history_saved_ = tick.now.steady;
-  for (auto& [key, page] : planner_.history().take_changed()) {
-    save(tick, "runner_demand", key, std::move(page));
-  }
-  if (const auto* memory = planner_.pipelines().take_changed()) {
-    save(tick, "runner_pipelines", "", to_fields(*memory));
-  }
-}
-
-bool Runner::fresh(SteadyTime now) const { return now < pool_.asked() + 3 * poll_period_ + 15s; }
-
-bool Runner::at_rest() const {
-  if (scale_in_ || pause_ || writing()) return false;
-  if (dry_run() || runner::runs_on<AdvicePlatform>(settings_)) return true;
-  if (!fresh(stepped_) || pool_.asked() < settled_at()) return false;
-  if (runner::picks_victims(settings_) && !runner::release_all(pool_).release.empty()) return false;
-  // No wait would make it safe to lower such a runner, so one that is leaving is left as it is.
-  const bool stuck = removed() && !runner::can_prove_idle(settings_);
-  return stuck || watch_.state().zeroed || watch_.count() == settings_.count.min;
-}
-
-std::optional<Refusal> Runner::check(const Pin& pin, bool force) const {
-  const auto refuse = [](std::string why) {
-    return Refusal{Refusal::Kind::invalid, std::move(why)};
-  };
-  if (pin.size || pin.min_clusters || pin.max_clusters) {
-    return refuse(name() + " is a runner, which has no size or clusters. Give a count.");
-  }
-  if (!pin.count) return {};
-  constexpr int most_instances = 5'000;  // ECS's limit for one service.
-  if (*pin.count < 0 || *pin.count > most_instances) {
-    return refuse("A count must be from 0 to " + std::to_string(most_instances) + ".");
-  }
-  if (force || settings_.count.contains(*pin.count)) return {};
-  return refuse("Count " + std::to_string(*pin.count) + " is outside the limits of " + name() +
-                ", " + std::to_string(settings_.count.min) + " to " +
-                std::to_string(settings_.count.max) + ". An operator can force it.");
-}
-
-OverrideReceipt Runner::price(const Pin& pin) const {
-  if (!pin.count || !watch_.count()) return {};
-  return {.added_dollars = settings_.instance_hour_cost * (*pin.count - *watch_.count())};
+  const Duration look_again =
+      scale_in.active() || pause.active() ? 1s : runner::poll_period(tick.settings);
+  return std::min({polls_.due(need), now + look_again, pause.overdue_at(settings_.max_pause)});
 }
 
 void Runner::describe(Now now, TargetStatus& status) const {
-  RunnerStatus detail{.desired = watch_.count(),
-                      .wanted = wanted_,
-                      .paused = pool_.paused(),
-                      .limits = settings_.count,
-                      .tasks_per_instance = settings_.tasks_per_instance};
-  if (pool_.seen()) {
-    status.age = now.steady - pool_.asked();
-    const int billed = std::max(watch_.count().value_or(0), pool_.size() + pool_.stopping());
-    detail.ready = pool_.ready();
-    detail.starting = std::max(0, watch_.count().value_or(0) - pool_.ready());
-    detail.busy = pool_.busy();
-    detail.queued = pool_.reading().queued;
-    detail.queue_estimated = !detail.queued && load_ && pool_.gap().empty();
-    if (detail.queue_estimated) detail.queued = load_->queued;
-    detail.cost = settings_.instance_hour_cost * billed;
-    detail.above_rest = settings_.instance_hour_cost * std::max(0, billed - settings_.count.min);
-  }
+  RunnerStatus detail = observer_.status(count_.known(), settings_);
+  detail.wanted = wanted_;
   status.detail = detail;
-  if (pause_ && pause_->alerted) {
+  if (!observer_.pool().seen()) status.health = std::max(status.health, Health::starting);
+  if (!observer_.pool().gap().empty()) status.health = Health::stale;
+  if (const auto& alert = actuator_.pause().alert()) {
     status.health = Health::failing;
-  } else if (!pool_.seen() && poll_problem_.empty()) {
-    status.health = Health::starting;
-  } else {
-    status.health = fresh(now.steady) && pool_.gap().empty() ? Health::ok : Health::stale;
+    status.decision = decision_of(now.wall_at(*actuator_.pause().started()), name(), *alert);
   }
+}
+
+runner::Traces Runner::traces(const Tick& tick) const {
+  return {.count_may_become = count_.may_become(tick.now.steady),
+          .pause_alerted = actuator_.pause().alert().has_value(),
+          .undo_due = undo_due(),
+          .store_lost = tick.settings.store_lost,
+          .write_failing = writer().failure() != nullptr};
+}
+
+std::vector<Unrest> Runner::unrest(const Tick& tick) const {
+  const runner::Choice choice = choose(tick);
+  return runner::unrest_of(situation(tick, choice), traces(tick));
+}
+
+bool Runner::can_be_forgotten(const Tick& tick) const {
+  if (actuator_.pause().active() || writer().writing()) return false;
+  if (!was_live_ || service_gone_ || succeeded(tick.settings)) return true;
+  const runner::Choice choice = choose(tick);
+  return runner::nothing_to_undo(situation(tick, choice), traces(tick));
+}
+
+bool Runner::succeeded(const Settings& settings) const {
+  return removed() && !settings.dry_run &&
+         std::ranges::any_of(settings.runners, [&](const RunnerSettings& other) {
+           return !other.dry_run && is_same_as(other);
+         });
+}
+
+std::optional<Refusal> Runner::check(const Pin& added, const Pin& /*all*/, bool force) const {
+  return runner::check_override(name(), added, force, count_.known(), settings_);
+}
+
+OverrideReceipt Runner::quote(Now now, const Pin& added, const Pin& /*all*/) const {
+  if (!added.count) return {};
+  const runner::Choice choice{{*added.count, journal().why(), Authority::person},
+                              runner::Source::pinned};
+  runner::Situation asked = situation(now, choice);
+  // The override itself ends these.
+  asked.contest.reset();
+  asked.scale_in_retry = long_ago;
+  return runner::quote_override(asked);
+}
+
+Pin Runner::within_limits(Pin pin) const {
+  if (pin.count) pin.count = settings_.count.clamp(*pin.count);
+  return pin;
+}
+
+void Runner::on_override(const Pin& added) {
+  if (!added.count && !added.rest) return;
+  count_.end_contest();
+  if (added.count) actuator_.hurry();
+  person_waits_ = true;
 }
 
 }  // namespace breakeven

@@ -4,54 +4,110 @@
 #include <optional>
 #include <string>
 
+#include "controllers/runner/poll_schedule.hpp"
+#include "controllers/runner/situation.hpp"
 #include "controllers/runner/victims.hpp"
+#include "core/backoff.hpp"
 
 namespace breakeven::runner {
 
-// How long Matillion or a platform may take to act on a command that it has accepted.
-inline constexpr Duration command_lag = 5s;
-// How long a request that got no answer may still take to arrive.
-inline constexpr Duration late_arrival = 30s;
+// Lowers the count without stopping a task. Each step rests on a reading that was asked for after
+// the step before.
+//
+//   idle -> protecting -> closing -> verifying -> stopping -> signalling -> idle
+//               ^------------+-----------+           |
+//             work moves between instances           +-> idle, putting the count back
+//
+// To close is to keep new tasks from the victims, which today means a pause. A runner that cannot
+// be closed skips that phase. Until the count is sent, any obstacle leads back to idle; after it,
+// the runner stays closed until the victims can take no task.
+class ScaleIn {
+ public:
+  enum class Phase : std::uint8_t { idle, protecting, closing, verifying, stopping, signalling };
+  enum class Event : std::uint8_t {
+    cut_found,
+    keepers_exposed,  // The platform could choose an instance that must stay.
+    victims_open,     // They can still take a task.
+    victims_closed,
+    victims_idle,  // In a reading from after they were closed.
+    count_sent,
+    victims_stopping,
+    victims_signalled,
+    blocked,
+    timed_out
+  };
+  enum class Action : std::uint8_t { none, protect, close, lower, put_back, abandon };
+  struct Transition {
+    Phase phase = Phase::idle;
+    Action action = Action::none;
+    bool operator==(const Transition&) const = default;
+  };
+  static Transition next(Phase phase, Event event);
 
-// A scale-in under way: protect the keepers, pause, confirm that the victims are idle, lower the
-// count, see them stop. It is stored before each write.
-struct ScaleIn {
-  Cut cut;
-  WallTime began;
-  bool lowered = false;  // The count may have been written.
+  struct Stored {
+    Cut cut;
+    WallTime began;
+    bool lowered = false;  // The count may have been written.
 
-  // The rest is not stored.
-  SteadyTime started = long_ago;
-  Ids keepers;  // Those that we have protected.
-  int protections = 0;
-  SteadyTime paused_seen = never;
-  SteadyTime gone_seen = never;  // When the victims were first shown as stopping.
-  bool inherited = false;        // From before a restart.
+    bool operator==(const Stored&) const = default;
+    static void fields(auto& self, auto& field) {
+      field("cut", self.cut);
+      field("began", self.began);
+      field("lowered", self.lowered);
+    }
+  };
+  [[nodiscard]] std::optional<Stored> stored() const;
+  void restore(const Stored& stored, Now now);
 
-  static void fields(auto& self, auto& field) {
-    field("cut", self.cut);
-    field("began", self.began);
-    field("lowered", self.lowered);
-  }
-};
+  void begin(Cut cut, Now now);
+  // Finds what has happened, and returns what to do about it.
+  Action advance(const Situation& situation);
+  void on_protected(Ids keepers);
+  void on_count_sent(SteadyTime now) { take(Event::count_sent, now); }
+  // Of any of its writes.
+  Action on_failure(const Failure& failure, SteadyTime now);
+  // A person has asked for something, which is worth one attempt now.
+  void hurry() { backoff_.hurry(); }
 
-// A pause of ours. It is stored before it is sent, and kept until the runner is seen to run again.
-struct Pause {
-  std::string agent;
-  WallTime began;
+  [[nodiscard]] Phase phase() const { return phase_; }
+  [[nodiscard]] bool active() const { return phase_ != Phase::idle; }
+  [[nodiscard]] bool lowered() const { return phase_ >= Phase::stopping; }
+  // Of the present or the last attempt.
+  [[nodiscard]] const Cut& cut() const { return attempt_.cut; }
+  [[nodiscard]] const std::string& obstacle() const { return attempt_.obstacle; }
+  [[nodiscard]] PollNeed poll_need(bool writing, SteadyTime settled_at) const;
 
-  // The rest is not stored.
-  SteadyTime started = long_ago;
-  SteadyTime lands_by = long_ago;  // A request that timed out may still arrive until then.
-  SteadyTime resumed = never;      // When Matillion accepted the resume.
-  bool seen = false;               // A reading has shown it in force.
-  int resumes = 0;
-  bool alerted = false;
+  [[nodiscard]] SteadyTime next_allowed() const { return next_allowed_; }
+  [[nodiscard]] SteadyTime retry_at() const { return backoff_.until(); }
+  [[nodiscard]] bool last_failed() const { return backoff_.failures() > 0; }
 
-  static void fields(auto& self, auto& field) {
-    field("agent", self.agent);
-    field("began", self.began);
-  }
+ private:
+  struct Attempt {
+    Cut cut;
+    WallTime began;
+    SteadyTime started = long_ago;
+    std::optional<SteadyTime> inherited;  // When it was loaded after a restart.
+    Ids keepers;                          // Those that we have protected.
+    int protections = 0;
+    std::optional<SteadyTime> closed_at;
+    std::optional<Failure> count_failure;
+    SteadyTime stopping_at = never;  // When the victims were first shown as stopping.
+    SteadyTime daemon_stops_at = never;
+    std::string obstacle;
+  };
+
+  Action take(Event event, SteadyTime now);
+  Event blocked_by(std::string obstacle);
+  [[nodiscard]] std::string interruption(const Situation& situation) const;
+  std::optional<Event> before_lowering(const Situation& situation);
+  std::optional<Event> check_victims(const Situation& situation);
+  std::optional<Event> after_lowering(const Situation& situation);
+  [[nodiscard]] SteadyTime stop_deadline(const Situation& situation) const;
+
+  Phase phase_ = Phase::idle;
+  Attempt attempt_;
+  Backoff backoff_{2min, 30min};
+  SteadyTime next_allowed_ = long_ago;
 };
 
 }  // namespace breakeven::runner

@@ -64,6 +64,11 @@ Platform platform_named(const std::string& name) {
   return AdvicePlatform{};
 }
 
+// Writing out a default, or a name as its ARN, changes nothing.
+bool may_match(const std::string& a, const std::string& b) {
+  return a == b || a.empty() || b.empty() || a.ends_with('/' + b) || b.ends_with('/' + a);
+}
+
 }  // namespace
 
 // Of the signals, only the instances' own is kept: no other says who is idle.
@@ -99,6 +104,23 @@ RunnerSettings settings_from(const Fields& fields) {
   }
   settings.address = std::move(address);
   return settings;
+}
+
+bool is_same_service(const Platform& a, const Platform& b) {
+  const Match cases{[](const EcsPlatform& one, const EcsPlatform& other) {
+                      return may_match(one.cluster, other.cluster) &&
+                             may_match(one.service, other.service) &&
+                             may_match(one.region, other.region);
+                    },
+                    [](const KubernetesPlatform& one, const KubernetesPlatform& other) {
+                      return may_match(one.namespace_name, other.namespace_name) &&
+                             one.deployment == other.deployment && may_match(one.url, other.url);
+                    },
+                    [](const CommandPlatform& one, const CommandPlatform& other) {
+                      return one.set == other.set || (!one.get.empty() && one.get == other.get);
+                    },
+                    [&](const auto&, const auto&) { return a.index() == b.index(); }};
+  return std::visit(cases, a, b);
 }
 
 }  // namespace breakeven::runner

@@ -9,4 +9,7 @@ namespace breakeven::runner {
 Fields store_settings(const RunnerSettings& settings);
 RunnerSettings settings_from(const Fields& fields);
 
+// Whether both name the same instances, however they are reached.
+bool is_same_service(const Platform& a, const Platform& b);
+
 }  // namespace breakeven::runner

@@ -54,8 +54,8 @@ std::optional<Cut> deepest_cut(SteadyTime now, const Pool& pool, int current, in
   }
   // Those furthest from ready go first.
   std::ranges::sort(idle, std::greater{}, [&](const Member* member) {
-    return std::tuple(member->starting, std::ranges::find(earlier, member->id) != earlier.end(),
-                      member->born, -(member - pool.members().data()));
+    return std::tuple(member->starting, contains(earlier, member->id), member->born,
+                      -(member - pool.members().data()));
   });
   Cut cut{.from = current, .to = std::max(wanted, current - pool.unplaced())};
   for (const Member* member : idle) {
@@ -69,9 +69,15 @@ std::optional<Cut> deepest_cut(SteadyTime now, const Pool& pool, int current, in
   return cut;
 }
 
-std::optional<Why> too_dear(const Cut& cut, const Pool& pool, const RunnerSettings& settings) {
+std::optional<Why> too_dear(const Cut& cut, const Pool& pool, Authority authority,
+                            const RunnerSettings& settings) {
+  // A person who asks for fewer instances has accepted a short pause, but not a killed task.
+  const bool asked = authority == Authority::person;
+  if (asked && (settings.pause || pool.paused())) return {};
+  // Unasked, assume one task more than were seen, so that a short quiet spell proves little.
+  const double rate = pool.arrival_rate(asked ? 0 : 1);
   const Dollars saving = settings.instance_hour_cost * saving_span * (cut.from - cut.to);
-  const double arrivals = pool.arrival_rate() * to_seconds(race_window);
+  const double arrivals = rate * to_seconds(race_window);
   if (settings.pause) {
     const Dollars waiting = settings.hour_value * race_window * (arrivals / 2);
     if (waiting <= saving) return {};
@@ -81,7 +87,7 @@ std::optional<Why> too_dear(const Cut& cut, const Pool& pool, const RunnerSettin
       settings.kill_cost * (arrivals * cut.ready_victims / std::max(pool.ready(), 1));
   if (risk <= saving) return {};
   return Why{&reason::scale_in_too_risky,
-             {{"rate", Real(pool.arrival_rate() * 60)}, {"risk", risk}, {"saving", saving}}};
+             {{"rate", Real(rate * 60)}, {"risk", risk}, {"saving", saving}}};
 }
 
 }  // namespace breakeven::runner

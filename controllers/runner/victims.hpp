@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "controllers/runner/pool.hpp"
-#include "core/decision.hpp"
+#include "controllers/target/proposal.hpp"
 
 namespace breakeven::runner {
 
@@ -14,6 +14,7 @@ struct Cut {
   Ids victims;  // Empty where the platform chooses, in which case every instance is idle.
   int ready_victims = 0;
 
+  bool operator==(const Cut&) const = default;
   static void fields(auto& self, auto& field) {
     field("from", self.from);
     field("to", self.to);
@@ -27,6 +28,7 @@ std::optional<Cut> deepest_cut(SteadyTime now, const Pool& pool, int current, in
                                const RunnerSettings& settings, const Ids& earlier = {});
 
 // Set if the cut's pause, or without one its race with a new task, costs more than it saves.
-std::optional<Why> too_dear(const Cut& cut, const Pool& pool, const RunnerSettings& settings);
+std::optional<Why> too_dear(const Cut& cut, const Pool& pool, Authority authority,
+                            const RunnerSettings& settings);
 
 }  // namespace breakeven::runner

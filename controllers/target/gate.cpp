@@ -5,68 +5,67 @@
 namespace breakeven {
 
 void Gate::store(Record record) {
-  if (open()) output_.records.push_back(std::move(record));
+  if (open_) output_.records.push_back(std::move(record));
 }
 
-void Gate::journal(Decision decision) { output_.decisions.push_back(std::move(decision)); }
+void Gate::journal(WallTime at, std::string target, const Why& why) {
+  output_.decisions.push_back(decision_of(at, std::move(target), why));
+}
 
 void Gate::acknowledge(Reply reply) {
-  if (open()) {
+  if (open_) {
     hold(std::move(reply));
   } else {
     refuse(reply.id, {Refusal::Kind::unavailable, "The store cannot be written. Try again."});
   }
 }
 
-void Gate::refuse(RequestId id, Refusal refusal) {
-  output_.replies.push_back({id, std::move(refusal)});
+void Gate::answer_now(Reply reply) { output_.replies.push_back(std::move(reply)); }
+
+void Gate::send_now(Now now, std::string target, Action action) {
+  output_.commands.push_back(number(now, std::move(target), std::move(action)));
 }
 
-void Gate::read(Now now, std::string target, Action action) {
-  output_.commands.push_back(enrol(now, std::move(target), std::move(action)));
+void Gate::send_once_stored(Now now, std::string target, Action action) {
+  hold(number(now, std::move(target), std::move(action)));
 }
 
-Admission Gate::write(Now now, Write write) {
-  if (write.frozen && write.authority == Authority::automatic) return Admission::frozen;
-  if (write.dry_run) {
-    output_.intents.push_back({0, std::move(write.target), std::move(write.action)});
-    return Admission::printed;
-  }
-  const bool undo = write.authority == Authority::undo;
-  if (!leading_ || ((!store_works_ || stopping_) && !undo)) return Admission::waiting;
-  Command command = enrol(now, std::move(write.target), std::move(write.action));
-  if (undo) {
-    output_.commands.push_back(std::move(command));
-  } else {
-    hold(std::move(command));
-  }
-  return Admission::sent;
+void Gate::print(std::string target, Action action) {
+  output_.intents.push_back({0, std::move(target), std::move(action)});
 }
 
 std::optional<SentCommand> Gate::settle(CommandId id) {
-  auto node = sents_.extract(id);
+  auto node = sent_.extract(id);
   if (node.empty()) return std::nullopt;
   return std::move(node.mapped());
+}
+
+void Gate::forget_commands(const std::string& target) {
+  std::erase_if(sent_, [&](const auto& sent) { return sent.second.command.target == target; });
+  std::erase_if(held_, [&](const Held& held) {
+    const auto* command = std::get_if<Command>(&held.item);
+    return command != nullptr && command->target == target;
+  });
 }
 
 void Gate::on_stored(BatchId batch) {
   for (; !held_.empty() && held_.front().until <= batch; held_.pop_front()) {
     std::visit(Match{[&](Command& command) { output_.commands.push_back(std::move(command)); },
-                     [&](Reply& reply) { output_.replies.push_back(std::move(reply)); }},
+                     [&](Reply& reply) { answer_now(std::move(reply)); }},
                held_.front().item);
   }
 }
 
 std::vector<CommandId> Gate::on_store_failed() {
-  store_works_ = false;
+  open_ = false;
   return drop_held("The store cannot be written. Try again.");
 }
 
 void Gate::on_leadership(bool leading) {
   drop_held("Leadership changed. Try again.");
   output_.commands.clear();
-  sents_.clear();
-  leading_ = store_works_ = leading;
+  sent_.clear();
+  open_ = leading;
 }
 
 Output Gate::flush() {
@@ -75,9 +74,9 @@ Output Gate::flush() {
   return std::exchange(output_, {});
 }
 
-Command Gate::enrol(Now now, std::string target, Action action) {
+Command Gate::number(Now now, std::string target, Action action) {
   Command command{++last_command_, std::move(target), std::move(action)};
-  sents_.emplace(command.id, SentCommand{command, now.steady});
+  sent_.emplace(command.id, SentCommand{command, now.steady});
   return command;
 }
 

@@ -1,35 +1,22 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <optional>
+#include <string>
 #include <unordered_map>
+#include <variant>
 
-#include "controllers/engine/engine.hpp"
+#include "core/output.hpp"
 
 namespace breakeven {
 
-enum class Authority : std::uint8_t {
-  automatic,  // Stopped by a freeze.
-  person,     // An override, or its end.
-  undo        // Ends our own pause or protection. Its intent is stored, so it outlives the store.
-};
+// For an answer that is not of the kind that was asked for.
+inline Failure failure_in(const Answer& answer) {
+  const auto* failure = std::get_if<Failure>(&answer);
+  return failure != nullptr ? *failure : Failure{Fault::malformed, "the reply cannot be read"};
+}
 
-enum class Admission : std::uint8_t {
-  sent,     // A Result will follow.
-  printed,  // A dry run: no Result follows.
-  frozen,
-  waiting  // Another write is in flight, a failed one is backing off, or the store is down.
-};
-
-struct Write {
-  std::string target;
-  Action action;
-  Authority authority = Authority::automatic;
-  bool dry_run = false;
-  bool frozen = false;
-};
-
-// A command that has been sent, and when it was asked for.
 struct SentCommand {
   Command command;
   SteadyTime asked;
@@ -40,26 +27,40 @@ struct SentCommand {
 class Gate {
  public:
   void store(Record record);
-  void journal(Decision decision);
-  void acknowledge(Reply reply);
-  void refuse(RequestId id, Refusal refusal);
-  void read(Now now, std::string target, Action action);
-  Admission write(Now now, Write write);
+  void journal(WallTime at, std::string target, const Why& why);
 
+  void acknowledge(Reply reply);
+  // For a reply that claims nothing about the store.
+  void answer_now(Reply reply);
+  void refuse(RequestId id, Refusal refusal) { answer_now({id, std::move(refusal)}); }
+
+  // For a read, or for a write whose record is stored already.
+  void send_now(Now now, std::string target, Action action);
+  // Only while the gate is open.
+  void send_once_stored(Now now, std::string target, Action action);
+  void print(std::string target, Action action);
   // None for a command from before the last change of leadership.
   std::optional<SentCommand> settle(CommandId id);
+  // Drops a target's held writes, and the answers that it waits for.
+  void forget_commands(const std::string& target);
+  template <class Kind>
+  [[nodiscard]] auto in_flight() const {
+    return std::ranges::count_if(sent_, [](const auto& sent) {
+      return std::holds_alternative<Kind>(sent.second.command.action);
+    });
+  }
 
   void on_stored(BatchId batch);
   // Returns the held writes, which will now never be sent.
   std::vector<CommandId> on_store_failed();
   // Drops all that is held or in flight.
   void on_leadership(bool leading);
-
-  // From now on only undo passes.
   void on_stop() { stopping_ = true; }
 
   [[nodiscard]] bool stopping() const { return stopping_; }
-  [[nodiscard]] bool open() const { return leading_ && store_works_; }
+  // This host leads, and its store works.
+  [[nodiscard]] bool open() const { return open_; }
+
   Output flush();
 
  private:
@@ -68,17 +69,16 @@ class Gate {
     std::variant<Command, Reply> item;
   };
 
-  Command enrol(Now now, std::string target, Action action);
+  Command number(Now now, std::string target, Action action);
   void hold(std::variant<Command, Reply> item);
   std::vector<CommandId> drop_held(const std::string& why);
 
   Output output_;
   std::deque<Held> held_;
-  std::unordered_map<CommandId, SentCommand> sents_;
+  std::unordered_map<CommandId, SentCommand> sent_;
   CommandId last_command_ = 0;
   BatchId last_batch_ = 0;
-  bool leading_ = false;
-  bool store_works_ = false;
+  bool open_ = false;
   bool stopping_ = false;
 };
 

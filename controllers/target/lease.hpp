@@ -1,14 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/request.hpp"
 
 namespace breakeven {
-
-// Clients give up after 30 s of silence.
-inline constexpr Duration lease_answer_limit = 25s;
 
 // Starts the id of a lease that the daemon takes itself.
 inline constexpr std::string_view own_lease_prefix = "breakeven.";
@@ -22,6 +20,9 @@ struct Lease {
   LeaseTerms terms;
   Origin origin = Origin::caller;
   WallTime taken;
+  std::optional<WallTime> renewed_until;
+  // It ran out while no host led. Until it is renewed, it keeps capacity but adds none.
+  bool overdue = false;
   bool dry_run = false;
   bool granted = false;
   bool ready = false;
@@ -30,15 +31,12 @@ struct Lease {
   bool alone = false;        // No other work was running when it came.
 
   // The rest is not stored.
-  Why why;  // None until its target has planned for it.
+  Why why;                     // None until its target has planned for it.
+  bool borrowed_size = false;  // From the job before it.
   SteadyTime asked;
   SteadyTime began;  // The grant.
   SteadyTime expires = never;
   std::vector<RequestId> waiting;
-  std::uint64_t seen_from_poll = 0;  // The first poll sent after it came.
-  std::optional<Size> ran_at;        // Set for as long as its run can teach a curve.
-  Duration shared_for{};             // With another lease.
-  Duration resized_for{};            // At a size other than `ran_at`.
 
   static void fields(auto& self, auto& field) {
     field("id", self.id);
@@ -46,6 +44,8 @@ struct Lease {
     field("terms", self.terms);
     field("origin", self.origin);
     field("taken", self.taken);
+    field("renewed_until", self.renewed_until);
+    field("overdue", self.overdue);
     field("dry_run", self.dry_run);
     field("granted", self.granted);
     field("ready", self.ready);
@@ -53,6 +53,11 @@ struct Lease {
     field("heavy", self.heavy);
     field("alone", self.alone);
   }
+};
+
+struct EndedLease {
+  Lease lease;
+  bool succeeded = false;  // Its holder said that the job ran to its end.
 };
 
 }  // namespace breakeven

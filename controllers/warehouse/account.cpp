@@ -1,19 +1,20 @@
 #include "controllers/warehouse/account.hpp"
 
+#include "controllers/warehouse/warehouse.hpp"
 #include "core/reasons/warehouse.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::warehouse {
 
-SteadyTime Account::Round::send_if_due(Tick& tick, const Action& action) {
+SteadyTime Account::RepeatedRead::send_if_due(Tick& tick, const Action& action) {
   if (tick.now.steady >= due) {
-    tick.gate.read(tick.now, "", action);
+    tick.gate.send_now(tick.now, "", action);
     due = never;
   }
   return due;
 }
 
-void Account::Round::answered(SteadyTime now, const Answer& answer, Duration period) {
+void Account::RepeatedRead::answered(SteadyTime now, const Answer& answer, Duration period) {
   if (const auto* failure = std::get_if<Failure>(&answer)) {
     due = now + backoff.fail(now, *failure);
   } else {
@@ -30,7 +31,7 @@ void Account::set_warehouses(std::vector<Warehouse*> warehouses) {
   for (const bool removed : {false, true}) {
     for (const bool exact : {true, false}) {
       for (std::size_t i = 0; i < warehouses_.size(); ++i) {
-        const std::string& name = warehouses_[i]->name();
+        const std::string& name = warehouses_[i]->settings().name;
         if (warehouses_[i]->removed() == removed)
           places_.try_emplace(exact ? name : to_upper(name), i, exact);
       }
@@ -40,58 +41,62 @@ void Account::set_warehouses(std::vector<Warehouse*> warehouses) {
     wants_tasks_ = wants_tasks_ || warehouse->predicts();
     wants_jobs_ = wants_jobs_ || !warehouse->settings().matillion_jobs.empty();
   }
-  polls_.want(long_ago);
+  shared_.polls.want(long_ago);
+}
+
+std::string Account::query_host(const Tick& tick) const {
+  if (!shared_.history_warehouse.empty()) return shared_.history_warehouse;
+  for (const Warehouse* warehouse : warehouses_) {
+    if (warehouse->can_host_query(tick.now)) return warehouse->reading()->name;
+  }
+  return {};
 }
 
 SteadyTime Account::step(Tick& tick) {
   if (warehouses_.empty()) return never;
-  const SteadyTime now = tick.now.steady;
-  // In a large account some decision is always near, and each SHOW is long.
-  const Duration spacing =
-      polls_.urgent ? 250ms : std::max<Duration>(500ms, 3ms * std::ssize(warehouses_));
-  SteadyTime wake = std::max({polls_.wanted, last_poll_ + spacing, show_.due});
-  if (now >= wake) {
+  SteadyTime wake = std::max(shared_.polls.due(warehouses_.size()), show_.due);
+  if (tick.now.steady >= wake) {
     wake = show_.send_if_due(tick, PollWarehouses{});
-    last_poll_ = now;
-    ++polls_.sent;
+    shared_.polls.on_sent(tick.now.steady);
   }
   if (wants_tasks_) wake = std::min(wake, tasks_.send_if_due(tick, ReadTasks{}));
   if (wants_jobs_) wake = std::min(wake, jobs_.send_if_due(tick, ReadActiveJobs{}));
   return wake;
 }
 
-bool Account::on_result(Tick& tick, const Action& action, Answer& answer) {
+bool Account::on_result(Tick& tick, const SentCommand& sent, const Answer& answer) {
   const SteadyTime now = tick.now.steady;
-  const auto* failure = std::get_if<Failure>(&answer);
+  const Action& action = sent.command.action;
   if (std::holds_alternative<PollWarehouses>(action)) {
     show_.answered(now, answer, 0s);
-    polls_.wanted = failure != nullptr ? now : never;
-    polls_.urgent = false;
+    shared_.polls.on_answer();
     if (const auto* readings = std::get_if<std::vector<WarehouseReading>>(&answer)) {
-      share_readings(tick, *readings);
-    } else if (failure != nullptr) {
+      on_readings(tick, sent.asked, *readings);
+    } else if (const auto* failure = std::get_if<Failure>(&answer)) {
+      shared_.polls.want(now);
       for (Warehouse* warehouse : warehouses_) warehouse->on_poll_failed(*failure);
     }
   } else if (std::holds_alternative<ReadTasks>(action)) {
     tasks_.answered(now, answer, 15min);
-    if (const auto* tasks = std::get_if<std::vector<TaskRun>>(&answer)) share_tasks(tick, *tasks);
-  } else if (std::holds_alternative<ReadActiveJobs>(action)) {
-    jobs_.answered(now, answer, 10s);
-    if (const auto* jobs = std::get_if<std::vector<ActiveJob>>(&answer)) {
-      for (Warehouse* warehouse : warehouses_) warehouse->on_active_jobs(tick, *jobs);
-    } else if (failure != nullptr && jobs_.backoff.failures() == 3) {
-      tick.gate.journal({tick.now.wall,
-                         "",
-                         std::string(reason::jobs_unreadable.code),
-                         {{"problem", failure->message}}});
+    if (const auto* tasks = std::get_if<std::vector<TaskRun>>(&answer)) {
+      shared_.tasks.clear();
+      for (const TaskRun& task : *tasks) shared_.tasks[task.warehouse].push_back(task);
+      ++shared_.tasks_revision;
     }
+  } else if (std::holds_alternative<ReadActiveJobs>(action)) {
+    on_active_jobs(tick, answer);
   } else {
     return false;
   }
   return true;
 }
 
-void Account::share_readings(Tick& tick, const std::vector<WarehouseReading>& readings) {
+void Account::on_readings(Tick& tick, SteadyTime asked,
+                          const std::vector<WarehouseReading>& readings) {
+  const std::string& host = tick.settings.history_warehouse;
+  const bool exact_host = std::ranges::count(readings, host, &WarehouseReading::name) > 0;
+  shared_.history_warehouse = exact_host ? host : to_upper(host);
+
   std::vector<const WarehouseReading*> found(warehouses_.size());
   for (const WarehouseReading& reading : readings) {
     const auto place = places_.find(reading.name);
@@ -99,15 +104,18 @@ void Account::share_readings(Tick& tick, const std::vector<WarehouseReading>& re
     const auto [index, exact] = place->second;
     if (exact || found[index] == nullptr) found[index] = &reading;
   }
-  for (std::size_t i = 0; i < warehouses_.size(); ++i) warehouses_[i]->on_reading(tick, found[i]);
+  for (std::size_t i = 0; i < warehouses_.size(); ++i)
+    warehouses_[i]->on_reading(tick, asked, found[i]);
 }
 
-void Account::share_tasks(Tick& tick, const std::vector<TaskRun>& tasks) {
-  std::unordered_map<std::string_view, std::vector<TaskRun>> by_warehouse;
-  for (const TaskRun& task : tasks) by_warehouse[task.warehouse].push_back(task);
-  for (Warehouse* warehouse : warehouses_) {
-    if (warehouse->predicts() && warehouse->reading())
-      warehouse->on_tasks(tick, std::move(by_warehouse[warehouse->reading()->name]));
+void Account::on_active_jobs(Tick& tick, const Answer& answer) {
+  jobs_.answered(tick.now.steady, answer, 10s);
+  const auto* failure = std::get_if<Failure>(&answer);
+  if (const auto* jobs = std::get_if<std::vector<ActiveJob>>(&answer)) {
+    for (Warehouse* warehouse : warehouses_) warehouse->on_active_jobs(tick, *jobs);
+  } else if (failure != nullptr && jobs_.backoff.failures() == 3) {
+    tick.gate.journal(tick.now.wall, "",
+                      {&reason::jobs_unreadable, {{"problem", failure->message}}});
   }
 }
 

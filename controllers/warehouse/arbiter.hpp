@@ -1,66 +1,47 @@
 #pragma once
 
-#include "controllers/warehouse/observation.hpp"
-#include "controllers/warehouse/setting.hpp"
-#include "core/request.hpp"
-#include "core/status.hpp"
+#include "controllers/warehouse/proposals.hpp"
+#include "controllers/warehouse/shared_settings.hpp"
+#include "controllers/warehouse/terms.hpp"
 
 namespace breakeven::warehouse {
 
-// Lowest precedence first.
-enum class Source : std::uint8_t { rest, load, budget, schedule, lease, config, outside, override };
+// Absolute values, each with the reason of the proposal that won. One that is missing is left
+// alone.
+struct Plan {
+  Proposed<Size> size;
+  Proposed<CountRange> clusters;
+  Proposed<ScalingPolicy> scaling_policy;
+  Proposed<int> concurrency;
+  Proposed<Duration> auto_suspend;
+  Proposed<Duration> statement_timeout;
+  Proposed<Duration> queued_timeout;
+  Proposal<Power> power;
 
-template <class T>
-struct Choice {
-  T value{};
-  Source source = Source::rest;
+  Needs needs;
+  SteadyTime look_at = never;
+
+  // Why the warehouse is as it is.
+  enum class Logging : std::uint8_t { on_change, routine, logged_already };
+  Why state;
+  Logging logging = Logging::routine;
 };
 
-// What the open schedules ask for, the largest of each.
-struct Scheduled {
-  std::optional<Size> size;
-  std::optional<int> min_clusters;
-  std::optional<int> max_clusters;
+struct Situation {
+  SteadyTime now;
+  const Observation& seen;
+  const Present& present;
+  const Terms& terms;
+  const SharedSettings& shared;
 };
 
-// The settings that others can write too.
-struct SharedSettings {
-  Setting<Size> size;
-  Setting<CountRange> clusters;
-  Setting<ScalingPolicy> policy;
-  Setting<int> concurrency;
+// Precedence: an override, a restore, other writers, the limits, a lease, a schedule, a budget, the
+// load.
+Plan arbitrate(const Proposals& proposals, const Situation& situation);
 
-  static void fields(auto& self, auto& field) {
-    field("size", self.size);
-    field("clusters", self.clusters);
-    field("policy", self.policy);
-    field("concurrency", self.concurrency);
-  }
-};
-
-struct Proposals {
-  Pin pin;
-  std::optional<ScalingPolicy> configured_policy;
-  std::optional<Size> lease_size;
-  int lease_clusters = 1;
-  std::optional<int> lease_concurrency;
-  bool other_work = false;  // Then a lease may not go below what that work needs.
-  Scheduled scheduled;
-  Restraint restraint = Restraint::none;
-  std::optional<Size> load_size;
-  int load_clusters = 1;
-  ScalingPolicy load_policy = ScalingPolicy::standard;
-};
-
-// Absolute values. A setting that is missing here is left alone.
-struct Wanted {
-  std::optional<Choice<Size>> size;
-  std::optional<Choice<CountRange>> clusters;
-  std::optional<Choice<ScalingPolicy>> policy;
-  std::optional<Choice<int>> concurrency;
-};
-
-Wanted arbitrate(const Proposals& proposals, const Terms& terms, const SharedSettings& shared);
+// The config's values, and elsewhere what the daemon found before it changed them.
+WarehouseChange resting_values(const Terms& terms, std::optional<ScalingPolicy> configured_policy,
+                               const SharedSettings& shared);
 
 // `range` within what Snowflake allows at `size`.
 CountRange fit_clusters(CountRange range, Size size);

@@ -15,19 +15,21 @@ void Meter::observe(const Observation& seen, CreditsPerHour per_node) {
   }
   const SteadyTime before = last_->at.steady;
   const bool resumed_since = seen.resumed_on > last_->resumed_on;
+  confirm_suspension(seen, resumed_since);
   if (resumed_since) {
     const SteadyTime resumed = std::max(*seen.resumed, before - 5s);
     count_saving(resumed, per_node);
-    spared_nodes_ = 0;
+    spared_ = {};
     bill_.run(0, std::min(before + (resumed - before) / 2, resumed));
     bill_.run(nodes_of(seen.size), resumed);
   }
-  if (!seen.up()) {
+  // While it suspends, only compute that has work to finish is billed.
+  if (!seen.up() || (seen.state == WarehouseState::suspending && !seen.busy())) {
     bill_.run(0, before + (now - before) / 2);
     count_saving(now, per_node);
   } else if (nodes > bill_.nodes() || !seen.quiescing) {
-    const bool still_stopping = bill_.nodes() == 0 && seen.state == WarehouseState::suspending;
-    if (!still_stopping) bill_.run(nodes, now);
+    bill_.run(nodes, now);
+    spared_ = {};
   }
   const Credits owed = bill_.owed(per_node, now);
   totals_.spent += std::max(Credits{}, owed - billed_);
@@ -35,18 +37,21 @@ void Meter::observe(const Observation& seen, CreditsPerHour per_node) {
   last_ = seen;
 }
 
-void Meter::suspended(SteadyTime now, SteadyTime otherwise_until) {
-  spared_nodes_ = bill_.nodes();
-  spared_from_ = now;
-  spared_until_ = otherwise_until;
-  bill_.run(0, now);
+// Work that arrives just before a SUSPEND keeps the warehouse up, so only a reading shows a stop.
+void Meter::confirm_suspension(const Observation& seen, bool resumed_since) {
+  if (!unconfirmed_ || (seen.asked < unconfirmed_->from && seen.up() && !resumed_since)) return;
+  const Suspension suspension = *std::exchange(unconfirmed_, std::nullopt);
+  const bool draining = seen.state == WarehouseState::suspending;
+  if (seen.up() && !resumed_since && (!draining || seen.busy())) return;
+  bill_.run(0, suspension.from);
+  spared_ = suspension;
 }
 
 void Meter::count_saving(SteadyTime until, CreditsPerHour per_node) {
-  until = std::min(until, spared_until_);
-  if (until <= spared_from_) return;
-  totals_.saved += per_node * spared_nodes_ * (until - spared_from_);
-  spared_from_ = until;
+  until = std::min(until, spared_.until);
+  if (until <= spared_.from) return;
+  totals_.saved += per_node * spared_.nodes * (until - spared_.from);
+  spared_.from = until;
 }
 
 }  // namespace breakeven::warehouse

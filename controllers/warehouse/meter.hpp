@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
@@ -12,6 +14,7 @@ class Meter {
     Credits saved;
     Credits history_cost;
 
+    bool operator==(const Totals&) const = default;
     static void fields(auto& self, auto& field) {
       field("spent", self.spent);
       field("saved", self.saved);
@@ -21,8 +24,10 @@ class Meter {
 
   void restore(const Totals& totals) { totals_ = totals; }
   void observe(const Observation& seen, CreditsPerHour per_node);
-  // We suspended it. AUTO_SUSPEND would have left it up until `otherwise_until`.
-  void suspended(SteadyTime now, SteadyTime otherwise_until);
+  // Our SUSPEND was accepted. AUTO_SUSPEND would have left it up until `otherwise_until`.
+  void suspended(SteadyTime now, SteadyTime otherwise_until) {
+    unconfirmed_ = Suspension{now, otherwise_until, bill_.nodes()};
+  }
   void add_history_cost(Credits credits) { totals_.history_cost += credits; }
 
   [[nodiscard]] const Totals& totals() const { return totals_; }
@@ -30,15 +35,21 @@ class Meter {
   [[nodiscard]] SteadyTime paid_until() const { return bill_.paid_until(); }
 
  private:
+  struct Suspension {
+    SteadyTime from;
+    SteadyTime until;
+    int nodes = 0;
+  };
+
+  void confirm_suspension(const Observation& seen, bool resumed_since);
   void count_saving(SteadyTime until, CreditsPerHour per_node);
 
   ClusterBill bill_;
   Credits billed_;
   Totals totals_;
   std::optional<Observation> last_;
-  int spared_nodes_ = 0;
-  SteadyTime spared_from_;
-  SteadyTime spared_until_;
+  std::optional<Suspension> unconfirmed_;
+  Suspension spared_;
 };
 
 }  // namespace breakeven::warehouse

@@ -1,27 +1,39 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 
-#include "core/break_even.hpp"
-#include "core/command.hpp"
-#include "core/decision.hpp"
+#include "core/warehouse_readings.hpp"
 
 namespace breakeven::warehouse {
 
 // Statements that one cluster runs at once, by Snowflake's default.
 inline constexpr int cluster_slots = 8;
 
-// A reading that has all that decisions need.
+// All that the policies know of a warehouse: its last good reading, and what earlier ones add.
 struct Observation {
-  Now at;
+  SteadyTime asked;    // Its age counts from here.
+  Now at;              // When the answer came. Work that it shows may have run until then.
+  Duration elapsed{};  // Since the one before, up to a minute.
+
   WarehouseState state = WarehouseState::suspended;
   Size size = Size::xsmall;
+  std::optional<CountRange> cluster_range;
   int clusters = 0;  // Started.
   int running = 0;
+  int own_reads = 0;  // Of `running`.
   int queued = 0;
   bool quiescing = false;
   std::optional<SteadyTime> resumed;
   std::optional<WallTime> resumed_on;  // By Snowflake's clock, which a jump of ours does not move.
+
+  SteadyTime busy_since = long_ago;
+  SteadyTime last_busy = long_ago;
+  SteadyTime paid_until = long_ago;  // Stopping any compute before this time saves nothing.
+  bool leased = false;               // What has run since the last one may have been a lease's.
+  bool other_work = false;           // Work that took no lease has run lately.
+  bool suspended_by_us = false;      // Our SUSPEND is what it is carrying out.
 
   [[nodiscard]] bool up() const { return state != WarehouseState::suspended; }
   [[nodiscard]] bool busy() const {
@@ -29,25 +41,26 @@ struct Observation {
   }
   // Statements that wait for a slot, not for compute that is starting.
   [[nodiscard]] int backlog() const { return running > 0 ? queued : 0; }
+  // Whether any work ran since the one before.
+  [[nodiscard]] bool saw_work() const { return busy() || resumed > at.steady - elapsed; }
+
+  // Often enough to follow the load of a warehouse that is up.
+  [[nodiscard]] SteadyTime next_look_at_load() const {
+    return at.steady + (backlog() > 0 ? 2s : 5s);
+  }
+
+  [[nodiscard]] Observation without_own_reads() const {
+    Observation users = *this;
+    users.running -= std::exchange(users.own_reads, 0);
+    return users;
+  }
 };
 
-// None if the reading lacks something.
-std::optional<Observation> observation_of(const WarehouseReading& reading, Now now);
-
-// Whether there is a range, and it leaves a choice.
-template <class T>
-bool is_open(const std::optional<Range<T>>& range) {
-  return range && range->min < range->max;
-}
-
-// What a warehouse may be and what it costs, from its config and its hardware.
-struct Terms {
-  Size rest = Size::xsmall;
-  std::optional<SizeRange> sizes;
-  std::optional<CountRange> clusters;
-  Prices prices;
-
-  [[nodiscard]] CreditsPerHour rate(Size size) const { return prices.per_node * nodes_of(size); }
+// The settings as they are or, in a dry run, as what was printed would have left them.
+struct Present {
+  Size size = Size::xsmall;
+  bool up = false;
+  std::optional<int> usual_concurrency;  // Before any change of ours.
 };
 
 }  // namespace breakeven::warehouse

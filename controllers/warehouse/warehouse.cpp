@@ -1,259 +1,410 @@
 #include "controllers/warehouse/warehouse.hpp"
 
+#include "controllers/warehouse/override_rules.hpp"
+#include "controllers/warehouse/policies/configured.hpp"
+#include "controllers/warehouse/rest.hpp"
 #include "core/fields.hpp"
 #include "core/reasons/target.hpp"
 #include "core/reasons/warehouse.hpp"
-#include "core/text.hpp"
 
 namespace breakeven::warehouse {
 namespace {
 
-// An estimate of the cloud-services cost of one SHOW.
-constexpr Credits poll_cost{3e-5};
+constexpr Duration poll_while_suspended = 30s;
+constexpr Duration poll_while_up = 15s;
+constexpr Duration reading_lasts = 60s;
+constexpr int most_history_reads = 4;  // At once, in the whole account.
+// One empty reply must not make us forget what there is to restore.
+constexpr int misses_before_forgetting = 20;
 
 }  // namespace
 
-Warehouse::Warehouse(std::string name, PollPlan& polls) : Target(std::move(name)), polls_(polls) {}
+Warehouse::Warehouse(std::string name, Tick& tick, AccountState& account)
+    : Target(name, tick.now, reading_lasts), account_(account), settings_{.name = std::move(name)} {
+  start_afresh(tick.now);
+}
 
-void Warehouse::configure(const WarehouseSettings& settings, bool dry_run) {
+void Warehouse::start_afresh(Now now) {
+  parts_.emplace(Parts{.history = HistoryReader(now.steady),
+                       .policies = Policies(leases(), journal()),
+                       .actuator = Actuator(writer())});
+}
+
+void Warehouse::configure(Tick& tick, const WarehouseSettings& settings) {
   settings_ = settings;
-  if (dry_run != this->dry_run()) {
-    pretended_ = {};
-    pretended_suspension_ = false;
-  }
-  set_dry_run(dry_run);
-  ledger_.shared.size.end_quarrel();
-  ledger_.shared.clusters.end_quarrel();
-  ledger_.shared.policy.end_quarrel();
-  ledger_changed_ = true;
-  parameters_due_ = long_ago;
+  set_dry_run(tick.settings.dry_run || settings.dry_run);
+  parts_->actuator.parameters().read_again();
 }
 
-void Warehouse::load_record(Tick& tick, const Record& record) {
-  const Fields& fields = *record.fields;
-  if (record.kind == "warehouse") {
-    ledger_ = from_fields<Ledger>(fields);
-    learned_.clusters.adopt(ledger_.cluster_minimum);
-    learned_.idle.adopt(ledger_.idle_hold);
-    if (!removed()) return;
-    settings_ = {.name = name(),
-                 .size = ledger_.size,
-                 .sizes = ledger_.sizes,
-                 .clusters = ledger_.clusters,
-                 .scaling_policy = ledger_.scaling_policy};
-    set_dry_run(ledger_.dry_run || tick.settings.dry_run);
-  } else if (record.kind == "meter") {
-    learned_.meter.restore(from_fields<Meter::Totals>(fields));
-  } else if (record.kind == "load") {
-    learned_.load.restore(from_fields<LoadSizing::Memory>(fields), tick.now);
-  } else if (record.kind == "episodes") {
-    learned_.recurring.restore(from_fields<RecurringJobs::Memory>(fields));
-  } else if (record.kind == "job") {
-    learned_.jobs.restore(record.key, from_fields<JobRuns>(fields));
+void Warehouse::set_dry_run(bool dry_run) {
+  if (dry_run != writer().dry_run()) parts_->actuator.forget_printed();
+  writer().set_dry_run(dry_run);
+}
+
+void Warehouse::on_reading(Tick& tick, SteadyTime asked, const WarehouseReading* reading) {
+  times_missing_ = reading == nullptr ? std::min(times_missing_ + 1, misses_before_forgetting) : 0;
+  if (reading == nullptr) return freshness().on_failure("SHOW WAREHOUSES does not list it");
+  if (parts_->created_on && parts_->created_on != reading->created_on) {
+    journal().log(tick, {&reason::warehouse_recreated});
+    const auto policy = parts_->actuator.shared().policy.state();
+    forget(tick, reading->created_on);
+    start_afresh(tick.now);
+    // An ALTER that was meant for the old one may have reached this one, and the config does not
+    // say what scaling policy to go back to.
+    if (policy.found && (writer().writing() || reading->scaling_policy != policy.found))
+      parts_->actuator.shared().policy.restore(policy, tick.now);
+    // What we stored to restore the old one is not for this one.
+    if (removed()) settings_ = {.name = settings_.name};
+  }
+  parts_->created_on = reading->created_on;
+  reading_ = *reading;
+  const Observer::Circumstances when{
+      .asked = asked,
+      .now = tick.now,
+      .per_node = tick.settings.rates.per_node(reading->hardware),
+      .confirmed = !writer().writing() && asked >= writer().settled_at(),
+      .reading_history = parts_->history.reading_here(),
+      .leased = !leases().all().empty(),
+      .announced = any_announced(leases().all())};
+  if (!reading->unsupported_type.empty() || !parts_->observer.observe(*reading, when))
+    return freshness().on_failure("its row in SHOW WAREHOUSES lacks a state, a size or a count");
+  freshness().on_reading(asked, reading_lasts);
+  observe(tick);
+}
+
+void Warehouse::observe(Tick& tick) {
+  const bool first = !parts_->actuator.shared().size.known();
+  set_terms(tick);
+  Parts& parts = *parts_;
+  const Observation& seen = *parts.observer.seen();
+  const Terms& terms = parts.terms;
+  parts.actuator.observe(seen);
+  if (writer().confirmed()) {
+    // With no plan yet, others' changes are measured against the resting values.
+    if (terms.sizes && (first || !parts.needs.size)) parts.needs.size = {terms.rest};
+    if (terms.clusters && !parts.needs.clusters) parts.needs.clusters = {*terms.clusters};
+    for (const Why& why : parts.actuator.shared().observe(*reading_, seen, parts.needs))
+      journal().log(tick, why);
+  }
+  parts.policies.observe(tick, seen, terms, parts.observer.timeline());
+}
+
+void Warehouse::on_active_jobs(Tick& tick, const std::vector<ActiveJob>& jobs) {
+  const std::span<const std::string> names = settings_.matillion_jobs;
+  matillion_jobs_.follow(tick, leases(), jobs, rest_order() ? names.first(0) : names);
+}
+
+void Warehouse::on_answer(Tick& tick, const SentCommand& sent, Answer& answer) {
+  const Action& action = sent.command.action;
+  const SteadyTime now = tick.now.steady;
+  const auto* failure = std::get_if<Failure>(&answer);
+  Actuator& actuator = parts_->actuator;
+  if (const auto* history = std::get_if<ReadHistory>(&action)) {
+    on_history(tick, *history, answer);
+  } else if (std::holds_alternative<ReadParameters>(action)) {
+    const bool current = !writer().writing() && sent.asked >= writer().settled_at();
+    if (const auto* read = actuator.parameters().on_answer(now, answer, current))
+      actuator.shared().concurrency.observe(read->max_concurrency, std::nullopt, tick.now);
+  } else if (const auto* alter = std::get_if<AlterWarehouse>(&action)) {
+    actuator.on_altered(now, alter->change, answer);
+    if (!failure && alter->change.auto_suspend)
+      reading_->auto_suspend = *alter->change.auto_suspend;
+    // Status should show the change at once.
+    account_.polls.hurry();
+  } else if (std::holds_alternative<ResumeWarehouse>(action)) {
+    if (!failure) parts_->observer.on_resumed();
+  } else if (!failure || failure->fault == Fault::unknown_outcome) {
+    parts_->observer.on_suspended(now, reading_->auto_suspend, !failure);
   }
 }
 
-SteadyTime Warehouse::decide(Tick& tick) {
-  const Now now = tick.now;
-  if (!started_) started_ = now.steady;
-  polls_.want(now.steady + slowest_poll);
-  std::optional<Why> unmanaged = why_unmanaged(now);
-  // An override is tried even on an old reading: it is absolute, and a person asked for it.
-  const bool can_act = seen_ && !missing() && reading_->unsupported_type.empty();
-  if (can_act) {
-    set_terms(tick);
-    if (!problem_) tend_prediction(tick);
-    const bool lease_planned = plan_leases(tick);
-    wanted_ = arbitrate(proposals(now), terms_, ledger_.shared);
-    alter(tick, lease_planned);
+void Warehouse::on_history(Tick& tick, const ReadHistory& asked, Answer& answer) {
+  Parts& parts = *parts_;
+  // A read from before the warehouse was made anew is no longer awaited.
+  if (!parts.history.reading()) return;
+  auto* history = std::get_if<History>(&answer);
+  if (history == nullptr) {
+    const Failure failure = failure_in(answer);
+    if (parts.history.fail(tick.now, failure))
+      journal().log(tick, {&reason::history_unavailable, {{"problem", failure.message}}});
+    return;
   }
-  if (unmanaged) {
-    const bool hopeless = unmanaged->reason != &reason::starting;
-    hold(tick, std::move(*unmanaged));
-    for (Lease& lease : held_leases()) {
-      if (!lease.granted && hopeless) give_up(tick, lease);
+  // A warehouse that is woken for the read bills a minute; take it to be the smallest size.
+  const Credits cost = asked.run_on == asked.warehouse
+                           ? parts.terms.rate(parts.observer.seen()->size) * history->took
+                           : parts.terms.prices.per_node * std::max(history->took, billing_minimum);
+  parts.observer.meter().add_history_cost(cost);
+  parts.history.succeed(tick.now, *history, spent(), cost);
+
+  auto [rows, complete_since] = tidy_history(std::move(*history), asked, *parts.created_on);
+  if (rows.empty()) return;
+  std::vector<Span> work = parts.policies.jobs().claim_leased(tick.now.wall, rows);
+  for (const HistoryRow& row : rows) work.push_back({row.start, row.end});
+  parts.observer.timeline().correct(std::move(work), complete_since);
+  parts.policies.learn(tick.now.wall, rows, parts.terms);
+}
+
+SteadyTime Warehouse::decide(Tick& tick, const std::vector<EndedLease>& ended) {
+  const SteadyTime now = tick.now.steady;
+  const std::optional<Observation>& seen = parts_->observer.seen();
+  account_.polls.want(ended.empty() ? now + poll_while_suspended : now);
+  for (const EndedLease& lease : ended) {
+    parts_->observer.on_lease_end(now, lease.lease.origin != Lease::Origin::predicted);
+    if (seen) parts_->policies.jobs().on_end(tick.now, lease, parts_->actuator.present(*seen).size);
+  }
+
+  std::optional<Why> obstacle = why_unmanageable();
+  // Even on an old reading, the writer lets an override through.
+  if (seen && !obstacle) act(tick, *seen);
+  if (!obstacle && (freshness().stale(now) || !seen)) obstacle = freshness().why_unusable(now);
+  if (obstacle) {
+    const bool hopeless = freshness().problem() || freshness().stale(now);
+    journal().explain(tick, std::move(*obstacle));
+    for (Lease& lease : leases().all()) {
+      if (!lease.granted && hopeless) leases().give_up(tick, lease);
     }
-  } else {
-    suspend_if_idle(tick);
-    explain(tick);
-    grant_leases(tick);
-    read_extras(tick);
-    plan_poll(now);
   }
-  save_changes(tick);
-  // Every poll of the account ends in a step, so the poll plan is its only timer.
+  parts_->recorder.save(tick, records(), record(), parts_->observer.meter().totals());
+  parts_->policies.save(tick, records());
+  // Every poll of the account ends in a step, so the poll schedule is its only timer.
   return never;
 }
 
 void Warehouse::set_terms(const Tick& tick) {
-  const SizeRange offered = sizes_of(reading_->hardware);
-  const Setting<Size>& size = ledger_.shared.size;
-  terms_.sizes.reset();
-  if (const auto& sizes = settings_.sizes;
-      sizes && sizes->max >= offered.min && sizes->min <= offered.max) {
-    terms_.sizes = {offered.clamp(sizes->min), offered.clamp(sizes->max)};
-  }
-  terms_.rest =
-      terms_.sizes ? terms_.sizes->clamp(*settings_.size) : size.found.value_or(seen_->size);
-  terms_.clusters = reading_->clusters ? settings_.clusters : std::nullopt;
-  const CreditsPerHour per_node = tick.settings.rates.per_node(reading_->hardware);
-  terms_.prices = {per_node,
-                   settings_.hour_value.value_or(default_hour_value(terms_.rest, per_node))};
+  const Size unmanaged =
+      parts_->actuator.shared().size.found().value_or(parts_->observer.seen()->size);
+  Terms& terms = parts_->terms;
+  terms = terms_of(settings_, tick.settings.rates, *reading_, unmanaged, tick.now.wall);
+  terms.restraint = restraint_;
+  terms.predicts = predicts();
+  if (!terms.never_suspended && rest_order()) terms.never_suspended = "it is being restored";
 }
 
-Proposals Warehouse::proposals(Now now) {
-  scheduled_ = {};
-  for (const Schedule& schedule : settings_.schedules) {
-    polls_.want(now.steady_at(schedule.next_edge(now.wall)));
-    if (!schedule.active_at(now.wall)) continue;
-    scheduled_ = {std::max(scheduled_.size, schedule.size),
-                  std::max(scheduled_.min_clusters, schedule.min_clusters),
-                  std::max(scheduled_.max_clusters, schedule.max_clusters)};
+Proposals Warehouse::propose(Tick& tick, const Observation& seen, const Present& present) {
+  Parts& parts = *parts_;
+  const Terms& terms = parts.terms;
+  const Now now = tick.now;
+  Proposals all{
+      .overridden = {overrides().propose(&Pin::size), overrides().propose(&Pin::min_clusters),
+                     overrides().propose(&Pin::max_clusters)},
+      .rest = rest_order(),
+      .frozen = why_frozen(tick),
+      .config = propose_configured(settings_)};
+  Jobs& jobs = parts.policies.jobs();
+  if (!predicts() || all.rest) {
+    jobs.stop_predicting();
+  } else if (freshness().usable(now.steady)) {
+    jobs.take_tasks(now.wall, account_, reading_->name);
+    jobs.predict(tick, seen, terms);
   }
-
-  Proposals all{.pin = pin(),
-                .configured_policy = settings_.scaling_policy,
-                .other_work = has_other_work(now),
-                .scheduled = scheduled_,
-                .restraint = restraint_,
-                .load_size = learned_.load.size(),
-                .load_clusters = learned_.clusters.minimum(),
-                .load_policy = learned_.clusters.policy(terms_)};
-  propose_for_leases(all);
+  parts.policies.propose(tick, seen, present, terms, parts.observer.timeline(), all);
   return all;
 }
 
-std::optional<Why> Warehouse::why_unmanaged(Now now) const {
-  if (missing())
-    return Why{&reason::warehouse_missing, {{"identifier", reading_ ? reading_->name : name()}}};
+void Warehouse::act(Tick& tick, const Observation& seen) {
+  const SteadyTime now = tick.now.steady;
+  Parts& parts = *parts_;
+  set_terms(tick);
+  const Present present = parts.actuator.present(seen);
+  const Situation situation{now, seen, present, parts.terms, parts.actuator.shared()};
+  const Proposals proposals = propose(tick, seen, present);
+  Plan plan = arbitrate(proposals, situation);
+  parts.needs = plan.needs;
+  if (plan.needs.size && plan.needs.size->value == present.size)
+    parts.policies.jobs().on_size_settled();
+
+  const WarehouseChange resting =
+      resting_values(parts.terms, settings_.scaling_policy, parts.actuator.shared());
+  if (writer().dry_run() && !has_live_requests()) {
+    parts.actuator.undo_live_changes(
+        tick, *reading_, resting,
+        proposals.rest ? proposals.rest->authority : Authority::automatic);
+  }
+  const bool differs = parts.actuator.alter(tick, *reading_, plan, resting);
+  parts.actuator.set_power(tick, *reading_, plan.power);
+  if (freshness().stale(now)) return;
+
+  const bool asked_for = writer().dry_run() || writer().frozen();
+  stuck_watch().observe(
+      tick, asked_for ? std::nullopt : excess_of(name(), plan, situation, writer().failure()));
+  explain(tick, plan);
+  const bool lease_waits = parts.policies.jobs().grant(
+      tick, seen,
+      {.settled = !differs && writer().confirmed() && seen.state != WarehouseState::resizing,
+       .blocked = asked_for || (writer().failure() != nullptr && !writer().writing()),
+       .pretended = writer().dry_run() && !writer().frozen() && !proposals.overridden.size});
+  read_extras(tick);
+
+  if (lease_waits && !writer().writing()) account_.polls.hurry();
+  if (!writer().confirmed() && !writer().writing()) account_.polls.want(now);
+  if (seen.up()) account_.polls.want(seen.at.steady + poll_while_up);
+  if (const WallTime edge = parts.terms.scheduled.next_edge; edge != WallTime::max())
+    account_.polls.want(tick.now.steady_at(edge));
+  account_.polls.want(plan.look_at);
+}
+
+void Warehouse::explain(Tick& tick, Plan& plan) {
+  // Until a reading shows it, the reason for the last write stands.
+  if (!writer().confirmed() && leases().all().empty()) return;
+  switch (plan.logging) {
+    case Plan::Logging::on_change:
+      return journal().explain(tick, std::move(plan.state));
+    case Plan::Logging::routine:
+      return journal().explain_routine(tick, std::move(plan.state));
+    case Plan::Logging::logged_already:
+      return journal().explain_quietly(tick, std::move(plan.state));
+  }
+}
+
+void Warehouse::read_extras(Tick& tick) {
+  ParameterReader& parameters = parts_->actuator.parameters();
+  if (parts_->actuator.needs_parameters(settings_) && !writer().writing() &&
+      parameters.due(tick.now.steady)) {
+    parameters.on_sent();
+    read(tick, ReadParameters{reading_->name});
+  }
+  const std::string& host = account_.history_warehouse;
+  const bool has_use = parts_->terms.never_suspended == nullptr || predicts();
+  if (!settings_.history || removed() || !has_use ||
+      !parts_->history.due(tick.now, spent(), !host.empty()) ||
+      (host.empty() && (writer().writing() || !can_host_query(tick.now))) ||
+      tick.gate.in_flight<ReadHistory>() >= most_history_reads)
+    return;
+  read(tick, parts_->history.begin(tick.now, reading_->name, host.empty() ? reading_->name : host));
+}
+
+bool Warehouse::predicts() const {
+  return settings_.predict && !removed() && is_open(settings_.sizes);
+}
+
+bool Warehouse::can_host_query(Now now) const {
+  const auto& seen = parts_->observer.seen();
+  return settings_.history && !removed() && seen && freshness().usable(now.steady) &&
+         now.steady <= seen->asked + 2s && seen->state == WarehouseState::started &&
+         seen->running > 0 && seen->queued == 0;
+}
+
+std::optional<Why> Warehouse::why_unmanageable() const {
+  if (times_missing_ > 0) {
+    return Why{&reason::warehouse_missing,
+               {{"identifier", reading_ ? reading_->name : settings_.name}}};
+  }
   if (reading_ && !reading_->unsupported_type.empty())
     return Why{&reason::unsupported_type, {{"type", reading_->unsupported_type}}};
-  const Duration age = now.steady - (seen_ ? seen_->at.steady : started_.value_or(now.steady));
-  if (age > stale_after || (problem_ && !seen_)) {
-    return Why{&reason::reading_stale,
-               {{"age", age}, {"problem", problem_.value_or("Snowflake has not answered")}}};
-  }
-  if (!seen_) return Why{&reason::starting};
   return std::nullopt;
 }
 
-const char* Warehouse::why_never_suspended() const {
-  if (!reading_->auto_resume) return "AUTO_RESUME is off";
-  if (settings_.idle == false) return "the config says idle = false";
-  if (!settings_.idle && reading_->auto_suspend == 0s)
-    return "it has no AUTO_SUSPEND, and the config does not say idle = true";
-  if (pin().rest) return "it is being restored";
-  return nullptr;
+std::vector<Unrest> Warehouse::unrest(const Tick& tick) const {
+  const SteadyTime now = tick.now.steady;
+  if (times_missing_ > 0) return {{"its settings are unknown"}};
+  if (why_unmanageable()) return {};
+  if (!freshness().usable(now) || !parts_->observer.seen()) {
+    return {{"its settings are unknown", sentence_of(freshness().why_unusable(now)),
+             !freshness().stale(now)}};
+  }
+  std::vector<Unrest> all = unrest_of(tick, parts_->actuator, writer(), settings_, parts_->terms);
+  if (all.empty() && reading_->size != parts_->actuator.shared().size.known())
+    all.push_back({"its size is unknown", "it is being resized", true});
+  return all;
 }
 
-Duration Warehouse::time_to_suspend(Now now) const {
-  const Duration idle = seen_->busy() ? 0s : now.steady - last_busy_;
-  const Duration stay =
-      announced() ? idle_under_lease - idle : learned_.idle.stay(learned_.timeline, now.wall, idle);
-  return std::max({Duration{}, stay, learned_.meter.paid_until() - now.steady});
+bool Warehouse::can_be_forgotten(const Tick& tick) const {
+  const SharedSettings& shared = parts_->actuator.shared();
+  if (times_missing_ > 0) return times_missing_ == misses_before_forgetting;
+  if (writer().dry_run()) return !shared.any_to_undo();
+  // A write that got no answer may still land, and then someone must be there to undo it.
+  return !shared.any_unconfirmed() && unrest(tick).empty();
 }
 
-void Warehouse::explain(Tick& tick) {
-  const Now now = tick.now;
-  const Observation& seen = *seen_;
-  const Setting<Size>& size = ledger_.shared.size;
-  const Pin& pinned = pin();
-  // Until the next reading, the last one still counts a finished job as running.
-  if (writing() || (leases().empty() && seen_poll_ < first_poll_after_lease_)) return;
-  if (pinned.size || pinned.min_clusters || pinned.max_clusters || pinned.rest)
-    return hold(tick, why_overridden());
-  if (frozen(tick)) return hold(tick, why_frozen(tick));
-  if (size.yielded_until) {
-    return stand(tick,
-                 {&reason::setting_yielded,
-                  {{"setting", "the size"}, {"value", seen.size}, {"until", *size.yielded_until}}});
-  }
-  if (wanted_.size && wanted_.size->source == Source::outside) {
-    return stand(tick, {&reason::outside_increase_held,
-                        {{"value", seen.size}, {"until", *size.raised_at + size.increase_stays}}});
-  }
-  if (const Lease* lease = largest_lease()) return stand(tick, lease->why);
-  if (lease_size_left_ > terms_.rest && now.steady < linger_until_) {
-    return stand(tick, {&reason::lease_lingers,
-                        {{"size", *lease_size_left_}, {"left", linger_until_ - now.steady}}});
-  }
-  if (!seen.up() || pretended_suspension_) {
-    // Working and suspending in turn is routine; only the end of any other state is news.
-    Why why{&reason::suspended, {{"size", seen.size}}};
-    const bool routine = last_hold() == nullptr || last_hold() == &reason::working ||
-                         last_hold() == &reason::idle_control_off;
-    return routine ? stand(tick, std::move(why)) : hold(tick, std::move(why));
-  }
-  if (!reading_->auto_resume) return hold(tick, {&reason::auto_resume_off});
-  const char* cause = why_never_suspended();
-  hold(tick, {cause ? &reason::idle_control_off : &reason::working,
-              {{"size", seen.size},
-               {"running", seen.running},
-               {"queued", seen.queued},
-               cause ? Fact{"cause", cause} : Fact{"left", time_to_suspend(now)}}});
+std::optional<Refusal> Warehouse::check(const Pin& added, const Pin& all, bool force) const {
+  return check_override(added, all, force, settings_, reading_);
 }
 
-void Warehouse::plan_poll(Now now) {
-  const Observation& seen = *seen_;
-  // A poll that was under way when our write settled has not confirmed it.
-  if (!fresh() && !writing()) polls_.want(now.steady);
-  const auto within = [&](Duration wait) {
-    polls_.want(std::max(seen.at.steady + wait, now.steady));
-  };
-  const bool adapts = is_open(terms_.sizes) || is_open(terms_.clusters);
-  if (prediction_)
-    polls_.want(std::max(now.steady + 1s, now.steady_at(prediction_->due) - prediction_lead));
-  if (!seen.up()) {
-    // Below the resting size, the work that wakes it may be too much for it.
-    if (adapts && learned_.load.size()) within(seen.size < terms_.rest ? 5s : 10s);
-    return;
+OverrideReceipt Warehouse::quote(Now /*now*/, const Pin& added, const Pin& all) const {
+  const auto& seen = parts_->observer.seen();
+  if (times_missing_ > 0)
+    return {.waits_for = "it waits until SHOW WAREHOUSES lists the warehouse"};
+  if (!seen) return {.waits_for = "it waits for the first reading"};
+  return price_override(added, all, *seen, parts_->terms);
+}
+
+Pin Warehouse::within_limits(Pin pin) const { return warehouse::within_limits(pin, settings_); }
+
+void Warehouse::on_override(const Pin& added) {
+  parts_->actuator.shared().end_contests(added);
+  if (!added.rest) return;
+  parts_->actuator.parameters().read_again();
+  account_.polls.hurry();
+}
+
+void Warehouse::describe(Now now, TargetStatus& status) const {
+  const Parts& parts = *parts_;
+  const auto conflict = parts.actuator.shared().conflict(now.steady);
+  if (times_missing_ > 0) {
+    status.health = Health::failing;
+  } else if (why_unmanageable()) {
+    status.health = Health::unmanaged;
+  } else if (conflict) {
+    status.health = Health::failing;
+    status.decision = decision_of(status.decision.at, name(), *conflict);
   }
-  within(adapts ? (seen.backlog() > 0 ? 2s : 5s) : 15s);
-  if (why_never_suspended() != nullptr || announced() || pretended_suspension_) return;
-  if (const SteadyTime paid = learned_.meter.paid_until(); now.steady < paid) {
-    polls_.want(paid);
-    within(5s);
-  } else if (seen.busy()) {
-    // Polling every t costs poll_cost / t until the work ends, and t / 2 of idling when it does.
-    const double rate = (terms_.rate(seen.size) * seen.clusters * 1s).value();
-    const double busy = to_seconds(now.steady - busy_since_);
-    within(std::max<Duration>(
-        1s, from_seconds(std::sqrt(2 * poll_cost.value() * busy / std::max(rate, 1e-9)))));
-  } else {
-    const Duration left = time_to_suspend(now);
-    within(left > 0s ? std::clamp<Duration>(left, 500ms, 2s) : 2s);
+  const Meter::Totals& totals = parts.observer.meter().totals();
+  WarehouseStatus detail{.observed = reading_,
+                         .resting_size = settings_.size,
+                         .size_limits = settings_.sizes,
+                         .cluster_limits = settings_.clusters,
+                         .hour_value = parts.terms.prices.hour_value,
+                         .spent = totals.spent,
+                         .saved = totals.saved,
+                         .history_cost = totals.history_cost};
+  if (parts.needs.size) detail.wanted.size = parts.needs.size->value;
+  if (parts.needs.clusters) detail.wanted.clusters = parts.needs.clusters->value;
+  if (parts.needs.policy) detail.wanted.scaling_policy = parts.needs.policy->value;
+  if (const auto& seen = parts.observer.seen()) {
+    detail.cost = parts.terms.rate(seen->size) * seen->clusters;
+    detail.above_rest = std::max(CreditsPerHour{},
+                                 detail.cost - parts.terms.rate(parts.terms.rest) * seen->clusters);
+  }
+  status.detail = std::move(detail);
+}
+
+void Warehouse::load_record(Tick& tick, const Record& record) {
+  Parts& parts = *parts_;
+  parts.policies.load(tick.now, record);
+  if (record.kind == Recorder::meter_kind) {
+    parts.observer.meter().restore(parts.recorder.load_meter(*record.fields));
+  } else if (record.kind == record_kind) {
+    const WarehouseRecord& stored = parts.recorder.load_warehouse(*record.fields);
+    parts.created_on = stored.created_on;
+    parts.actuator.shared().restore(stored.shared, tick.now);
+    parts.policies.load(stored);
+    settings_ = {.name = stored.name.value_or(name()),
+                 .size = stored.size,
+                 .sizes = stored.sizes,
+                 .clusters = stored.clusters,
+                 .scaling_policy = stored.scaling_policy};
+    set_dry_run(stored.dry_run || tick.settings.dry_run);
   }
 }
 
-void Warehouse::save_changes(Tick& tick) {
-  const bool learned_more = ledger_.cluster_minimum != learned_.clusters.minimum() ||
-                            ledger_.idle_hold != learned_.idle.hold();
-  if (std::exchange(ledger_changed_, false) || learned_more) {
-    ledger_.cluster_minimum = learned_.clusters.minimum();
-    ledger_.idle_hold = learned_.idle.hold();
-    ledger_.dry_run = dry_run();
-    ledger_.size = settings_.size;
-    ledger_.sizes = settings_.sizes;
-    ledger_.clusters = settings_.clusters;
-    ledger_.scaling_policy = settings_.scaling_policy;
-    save(tick, "warehouse", "", to_fields(ledger_));
-  }
-  if (learned_.load.take_changed()) save(tick, "load", "", to_fields(learned_.load.memory()));
-  if (learned_.recurring.take_changed())
-    save(tick, "episodes", "", to_fields(learned_.recurring.memory()));
-  for (const std::string& key : learned_.jobs.take_changed()) {
-    if (const JobRuns& runs = learned_.jobs.runs_of(key); runs.runs.empty()) {
-      erase(tick, "job", key);
-    } else {
-      save(tick, "job", key, to_fields(runs));
-    }
-  }
-  if (spent() != saved_spend_ &&
-      (tick.now.steady >= meter_saved_ + 10min || tick.gate.stopping())) {
-    meter_saved_ = tick.now.steady;
-    saved_spend_ = spent();
-    save(tick, "meter", "", to_fields(learned_.meter.totals()));
-  }
+WarehouseRecord Warehouse::record() const {
+  WarehouseRecord record{
+      .created_on = parts_->created_on,
+      .shared = parts_->actuator.shared().stored(),
+      .name = settings_.name == name() ? std::nullopt : std::optional(settings_.name),
+      .dry_run = writer().dry_run(),
+      .size = settings_.size,
+      .sizes = settings_.sizes,
+      .clusters = settings_.clusters,
+      .scaling_policy = settings_.scaling_policy};
+  parts_->policies.save(record);
+  return record;
+}
+
+std::vector<Record> Warehouse::undo_records() const {
+  WarehouseRecord undo = record();
+  undo.name = settings_.name;
+  return {{.kind = std::string(record_kind), .fields = to_fields(undo)}};
 }
 
 }  // namespace breakeven::warehouse

@@ -42,6 +42,9 @@ inline constexpr Reason count_scheduled{"count_scheduled", Tone::hold,
 inline constexpr Reason tasks_reserved{
     "tasks_reserved", Tone::hold,
     "leases reserve {tasks} tasks beside {others} others, which need {count} instances"};
+inline constexpr Reason changes_undone{"changes_undone", Tone::hold,
+                                       "a dry run has begun, so what was really changed is taken "
+                                       "back, which leaves {count} instances"};
 
 // Changes of count.
 inline constexpr Reason scale_out{"scale_out", Tone::change, "{from} to {to} instances: {cause}"};
@@ -93,6 +96,10 @@ inline constexpr Reason resume_failed{
     "resume_failed", Tone::alert,
     "the runner may still be paused, and no task starts until it is resumed, here or in "
     "Matillion; trying again: {problem}"};
+inline constexpr Reason pause_overdue{
+    "pause_overdue", Tone::alert,
+    "a pause has reached max_pause ({limit}) and is not known to have ended; no task starts until "
+    "it is resumed, here or in Matillion"};
 inline constexpr Reason paused_outside{
     "paused_outside", Tone::hold,
     "someone else has paused the runner, so its load is unknown and {count} instances stay"};
@@ -143,7 +150,7 @@ inline std::vector<const Reason*> for_runners() {
           &runner_resuming,    &resume_failed,         &paused_outside,       &instances_protected,
           &deployment_overdue, &count_changed_outside, &count_raised_outside, &count_yielded,
           &count_zero_outside, &load_unknown,          &schedules_unreadable, &runner_lease_ready,
-          &runner_lease_early};
+          &runner_lease_early, &pause_overdue,         &changes_undone};
 }
 
 }  // namespace breakeven::reason

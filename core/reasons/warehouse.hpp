@@ -43,6 +43,11 @@ inline constexpr Reason lease_held{"lease_held", Tone::hold,
                                    "{size} for {job}; leases held: {leases}"};
 inline constexpr Reason lease_lingers{"lease_lingers", Tone::hold,
                                       "{size} stays for {left} more, in case another job follows"};
+inline constexpr Reason size_prepaid{"size_prepaid", Tone::hold,
+                                     "{size} stays for {left} more, since its minute is paid"};
+inline constexpr Reason upsize_waits{
+    "upsize_waits", Tone::hold,
+    "{size} stays until it is suspended, since added nodes would bill a minute for nothing"};
 inline constexpr Reason lease_over{"lease_over", Tone::change,
                                    "no lease needs {from} now, so back to {to}"};
 inline constexpr Reason lease_concurrency{
@@ -61,6 +66,11 @@ inline constexpr Reason load_size{
     "load_size", Tone::change,
     "with {running} statements running on average, an hour costs {from_cost} credits at {from} and "
     "{to_cost} at {to}, waiting included"};
+inline constexpr Reason load_would_queue{
+    "load_would_queue", Tone::change,
+    "with {running} statements running on average, work would queue at {from}, so {to}"};
+inline constexpr Reason load_size_resumed{"load_size_resumed", Tone::change,
+                                          "the load had moved it to {size} before the restart"};
 inline constexpr Reason downsize_undone{
     "downsize_undone", Tone::change,
     "{queued} statements queue behind {running} at {from}, so back to {to}"};
@@ -73,6 +83,8 @@ inline constexpr Reason queue_wants_clusters{
 inline constexpr Reason clusters_calm{"clusters_calm", Tone::change,
                                       "{running} statements fit on {clusters} clusters; each one "
                                       "fewer saves {price} credits an hour"};
+inline constexpr Reason clusters_upsized{"clusters_upsized", Tone::change,
+                                         "at {size}, the same load needs only {clusters} clusters"};
 inline constexpr Reason scaling_policy{"scaling_policy", Tone::change,
                                        "a waiting statement is worth {waiting} credits an hour and "
                                        "a cluster costs {price}, so {policy}"};
@@ -81,6 +93,9 @@ inline constexpr Reason budget_shapes{"budget_shapes", Tone::change,
 inline constexpr Reason scheduled{"scheduled", Tone::change, "a schedule asks for {what}"};
 inline constexpr Reason back_to_rest{"back_to_rest", Tone::change,
                                      "nothing needs other settings, so back to the resting ones"};
+inline constexpr Reason dry_run_undo{
+    "dry_run_undo", Tone::notice,
+    "it is in dry run now, so what was changed while it was live is really put back"};
 inline constexpr Reason setting_kept{"setting_kept", Tone::change,
                                      "the config sets {what}, and the warehouse differs"};
 
@@ -88,6 +103,9 @@ inline constexpr Reason setting_kept{"setting_kept", Tone::change,
 inline constexpr Reason idle_suspend{
     "idle_suspend", Tone::change,
     "idle for {idle} and its minute is paid; staying up costs {price} credits an hour"};
+inline constexpr Reason suspension_undone{"suspension_undone", Tone::change,
+                                          "{running} running and {queued} queued statements came "
+                                          "as it was being suspended, so it resumes"};
 inline constexpr Reason working{
     "working", Tone::hold,
     "{size}: {running} running, {queued} queued; if idle, it suspends in {left}"};
@@ -172,7 +190,14 @@ inline std::vector<const Reason*> for_warehouses() {
           &warehouse_recreated,
           &unsupported_type,
           &jobs_unreadable,
-          &history_unavailable};
+          &history_unavailable,
+          &size_prepaid,
+          &upsize_waits,
+          &load_would_queue,
+          &load_size_resumed,
+          &clusters_upsized,
+          &dry_run_undo,
+          &suspension_undone};
 }
 
 }  // namespace breakeven::reason

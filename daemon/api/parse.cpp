@@ -148,16 +148,29 @@ TakeLease lease_from(std::string_view body) {
   return lease;
 }
 
+ClearOverride clearing_from(const Matched& matched) {
+  static const std::map<std::string, OverridePart> parts{{"size", OverridePart::size},
+                                                         {"clusters", OverridePart::clusters},
+                                                         {"count", OverridePart::count},
+                                                         {"freeze", OverridePart::freeze}};
+  const auto only = matched.query.find("only");
+  if (only == matched.query.end()) return {matched.argument};
+  const auto part = parts.find(to_lower(only->second));
+  if (part == parts.end()) throw must_be("only", "size, clusters, count or freeze");
+  return {matched.argument, part->second};
+}
+
 ReleaseLease release_from(const Matched& matched, std::string_view body) {
-  auto succeeded = BodyFields(body, {"succeeded"}).flag("succeeded");
-  if (const auto given = matched.query.find("succeeded"); given != matched.query.end()) {
+  const BodyFields fields(body, {"succeeded", "cancel"});
+  const auto flag = [&](const std::string& key) {
+    const auto given = matched.query.find(key);
+    if (given == matched.query.end()) return fields.flag(key);
     const std::string word = to_lower(given->second);
-    if (succeeded || (word != "true" && word != "false")) {
-      throw must_be("succeeded", "true or false, and given once");
-    }
-    succeeded = word == "true";
-  }
-  return {matched.argument, succeeded.value_or(true)};
+    if (fields.flag(key) || (word != "true" && word != "false"))
+      throw must_be(key, "true or false, and given once");
+    return std::optional(word == "true");
+  };
+  return {matched.argument, flag("succeeded").value_or(true), flag("cancel").value_or(false)};
 }
 
 std::int64_t whole_parameter(const std::string& key, const std::string& text, std::int64_t least,
@@ -205,7 +218,7 @@ decltype(Request::body) parse_change(const Matched& matched, std::string_view bo
       break;
   }
   const BodyFields none(body, {});
-  if (matched.route->operation == Operation::clear_override) return ClearOverride{matched.argument};
+  if (matched.route->operation == Operation::clear_override) return clearing_from(matched);
   if (matched.route->operation == Operation::clear_freeze) return ClearFreeze{};
   return Restore{};
 }

@@ -5,7 +5,6 @@
 #include <boost/json/monotonic_resource.hpp>
 
 #include "connectors/json/write.hpp"
-#include "daemon/health_name.hpp"
 #include "daemon/version.hpp"
 
 namespace breakeven::api {
@@ -180,6 +179,7 @@ void Members::put(json::value& place, const TargetStatus& target) {
       ("decision", target.decision)
       ("age_seconds", target.age)
       ("override", target.override)
+      ("overrides", target.overrides)
       ("leases", target.leases);
   std::visit([&](const auto& detail) { members(kind, detail); }, target.detail);
 }
@@ -273,14 +273,18 @@ http::ServerResponse response_to(const Reply& reply, WallTime now) {
   if (const auto* pinned = std::get_if<OverrideReceipt>(&reply.body)) {
     members("expires", pinned->expires);
     members("added_credits_per_hour", pinned->added_credits);
+    members("most_added_credits_per_hour", pinned->most_added_credits);
     members("added_dollars_per_hour", pinned->added_dollars);
     members("unaffected_statements", pinned->unaffected_statements);
+    members("waits_for",
+            pinned->waits_for.empty() ? std::nullopt : std::optional(pinned->waits_for));
+    members("in_force", pinned->in_force)("freeze", pinned->freeze);
   } else if (const auto* lease = std::get_if<LeaseReceipt>(&reply.body)) {
     members("id", lease->id)("ready", lease->ready)("expires", lease->expires);
     members("ttl_seconds", std::max(lease->expires - now, Duration::zero()));
     members("reason", lease->decision.reason)("sentence", sentence_of(lease->decision));
   } else if (const auto* restored = std::get_if<RestoreReceipt>(&reply.body)) {
-    members("unfinished", restored->unfinished);
+    members("unfinished", restored->unfinished)("settling", restored->settling);
   } else {
     return json_response("", 204);
   }
@@ -317,6 +321,8 @@ std::string render_leases(const Snapshot& snapshot, const Principal& principal) 
   }
   return document.finish();
 }
+
+std::string render(const Decision& decision) { return text_for(decision) + "\n"; }
 
 std::string render(const TargetStatus& target) { return text_for(target) + "\n"; }
 

@@ -21,6 +21,7 @@ http::ServerResponse response_to(const Reply& reply, WallTime now);
 
 std::string render_fleet(const Snapshot& snapshot, const Principal& principal);
 std::string render_leases(const Snapshot& snapshot, const Principal& principal);
+std::string render(const Decision& decision);
 std::string render(const TargetStatus& target);
 std::string render(const std::string& target, const LoadSeries& timeline);
 std::string render(const store::JournalPage& page);

@@ -193,6 +193,10 @@ void Service::serve_from_host(Exchange exchange) {
 
 void Service::route_to_leader(Exchange exchange, const http::ServerRequest& request) {
   const HostStatus host_status = parts_.control.host_status();
+  // A restore is the way out of trouble, so it does what it can with no store.
+  if (host_status.state == HostState::failing &&
+      exchange.matched.route->operation == Operation::restore)
+    return submit(std::move(exchange));
   require_ready(host_status);
   const auto now = Clock::Real::now();
   const auto deadline = request.arrived + (exchange.change ? change_patience : read_patience);

@@ -78,12 +78,13 @@ interface Runner {
 interface Target {
   name: string;
   kind: "warehouse" | "runner";
-  health: "ok" | "unmanaged" | "starting" | "stale" | "failing";
+  health: "ok" | "unmanaged" | "starting" | "stuck" | "stale" | "failing";
   dry_run: boolean;
   frozen: boolean;
   decision: Decision;
   age_seconds: Maybe<number>;
   override: Maybe<Override>;
+  overrides: Override[];
   leases: Lease[];
   warehouse?: Warehouse;
   runner?: Runner;
@@ -135,6 +136,8 @@ interface OverrideReceipt {
   added_credits_per_hour: Maybe<number>;
   added_dollars_per_hour: Maybe<number>;
   unaffected_statements: Maybe<number>;
+  waits_for: Maybe<string>;
+  in_force: Override[];
 }
 
 /** What the page knows, and what its user has chosen to see. */

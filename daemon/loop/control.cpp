@@ -14,7 +14,6 @@ namespace breakeven {
 namespace {
 
 constexpr Duration heartbeat_period = 250ms;
-constexpr Duration longest_drain = 5s;
 
 std::chrono::microseconds real_time_since(Clock::Real::time_point time) {
   return std::chrono::floor<std::chrono::microseconds>(Clock::Real::now() - time);
@@ -234,8 +233,11 @@ class Control::Loop {
 
   void finish_if_drained() {
     if (!on_drained_) return;
-    const bool busy = writes_in_flight_ > 0 || unstored_ != 0 || !events_.empty();
-    if (epoch_ != 0 && busy && Clock::Real::now() < drain_by_) return;
+    const auto now = Clock::Real::now();
+    const bool must_stay = !engine_.safe_to_exit();
+    if (must_stay) drain_by_ = now + longest_drain;
+    const bool busy = must_stay || writes_in_flight_ > 0 || unstored_ != 0 || !events_.empty();
+    if (epoch_ != 0 && busy && now < std::min(drain_by_, exit_by_)) return;
     requests_.refuse_all("The daemon is stopping.");
     std::exchange(on_drained_, {})();
   }
@@ -264,6 +266,7 @@ class Control::Loop {
   SteadyTime next_sample_ = long_ago;
   std::function<void()> on_drained_;
   Clock::Real::time_point drain_by_;
+  Clock::Real::time_point exit_by_;
 
   mutable std::mutex mutex_;
   HostStatus host_status_;  // Only the control thread changes it, so that thread reads it unlocked.
@@ -314,6 +317,7 @@ void Control::stop(std::function<void()> done) {
   loop.step();
   loop.on_drained_ = std::move(done);
   loop.drain_by_ = Clock::Real::now() + longest_drain;
+  loop.exit_by_ = Clock::Real::now() + longest_stop;
   loop.finish_if_drained();
 }
 
@@ -321,7 +325,10 @@ void Control::submit(Caller caller, RequestBody body, std::function<void(const R
   loop_->post([&loop = *loop_,
                request = Request{.caller = std::move(caller), .body = std::move(body)},
                done = std::move(done)]() mutable {
-    if (!loop.check_leadership() || loop.host_status_.state != HostStatus::State::leader) {
+    const bool leads =
+        loop.check_leadership() && loop.host_status_.state == HostStatus::State::leader;
+    const bool restores_alone = std::holds_alternative<Restore>(request.body) && loop.epoch_ != 0;
+    if (!leads && !restores_alone) {
       return done({.body = Refusal{Refusal::Kind::unavailable,
                                    "This host has just stopped leading. Send the request again."}});
     }

@@ -55,7 +55,8 @@ class Control {
   // On the control thread.
   void reload(Settings settings, const Accounts& accounts, Duration journal_retention);
   void refuse_reload(std::string error);
-  // Refuses new requests, and lets what is under way end. Then `done` runs, within five seconds.
+  // Refuses new requests, and lets what is under way end. Then `done` runs: within five seconds,
+  // or two minutes if a runner is paused.
   void stop(std::function<void()> done);
 
   // From any thread. The callbacks run on the control thread.

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "daemon/health_name.hpp"
 #include "daemon/version.hpp"
 
 namespace breakeven {
@@ -89,6 +88,7 @@ void add_gauges(GaugeSheet& sheet, const TargetStatus& status) {
   sheet.add("target_leases", "Live leases.", target, status.leases.size());
   sheet.add("target_overridden", "1 while an override or a freeze applies.", target,
             status.override || status.frozen);
+  sheet.add("target_frozen", "1 while a freeze applies.", target, status.frozen);
   if (status.age) {
     sheet.add("target_reading_age_seconds", "The age of the last good reading.", target,
               to_seconds(*status.age));

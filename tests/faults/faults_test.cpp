@@ -28,10 +28,34 @@ TEST(FaultSimulation, KeepsEveryPromise) {
   }
   if (last - first < 199) return;
   // A promise that is never put to the test proves nothing.
-  for (const char* kind :
-       {"dropped request", "dropped reply", "late reply", "throttled", "expired credentials",
-        "outside change", "clock jump", "reload", "crash", "broken store", "lost leadership",
-        "write", "acknowledgement checked", "stop with pause", "stop without pause"}) {
+  for (const char* kind : {"dropped request",
+                           "dropped reply",
+                           "late reply",
+                           "throttled",
+                           "expired credentials",
+                           "outside change",
+                           "clock jump",
+                           "reload",
+                           "crash",
+                           "broken store",
+                           "lost leadership",
+                           "write",
+                           "acknowledgement checked",
+                           "stop with pause",
+                           "stop without pause",
+                           "graceful stop",
+                           "graceful stop during a pause",
+                           "long Retry-After",
+                           "long Retry-After on a write that landed",
+                           "refusal after a write that landed",
+                           "slow reply",
+                           "restore",
+                           "rest checked",
+                           "overrides that add up",
+                           "dry run switched",
+                           "undo in a dry run",
+                           "runner repointed",
+                           "long pause checked"}) {
     std::cout << kind << ": " << tally[kind] << "\n";
     EXPECT_GE(tally[kind], 50) << kind;
   }

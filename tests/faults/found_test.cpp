@@ -107,6 +107,36 @@ TEST_F(FoundByFaults, AFewMinutesOfLoadLeaveNoUpsizeForTheNight) {
   EXPECT_EQ(daemon.warehouse("W").size(), Size::small);
 }
 
+TEST_F(FoundByFaults, ARestoreWaitsForSomeoneElsesResize) {
+  Warehouse& warehouse =
+      daemon.add_warehouse({.name = "W", .size = Size::small, .provisioning = 40s});
+  warehouse.run(1h);
+  daemon.run_for(2min);
+  warehouse.alter({.size = Size::large});
+  const auto receipt = std::get<RestoreReceipt>(daemon.request(Restore{}).body);
+  EXPECT_EQ(receipt.unfinished.empty(), warehouse.spec().size == Size::small);
+}
+
+TEST_F(FoundByFaults, AScalingPolicyThatReachesAWarehouseMadeAnewIsPutBack) {
+  Settings settings = found_settings();
+  settings.warehouses[0].clusters = {1, 3};
+  settings.warehouses[0].hour_value = CreditsPerHour{0.1};
+  daemon.reload(settings);
+  bool made_anew = false;
+  daemon.network = [&](const Command& command) {
+    const auto* alter = std::get_if<AlterWarehouse>(&command.action);
+    if (alter && alter->change.scaling_policy && !std::exchange(made_anew, true))
+      daemon.after(1ms, [&] { daemon.add_warehouse({.name = "W", .size = Size::small}); });
+    return Delivery{};
+  };
+  daemon.after(1min, [&] { daemon.warehouse("W").run(10s); });
+  daemon.run_for(10min);
+  ASSERT_EQ(daemon.warehouse("W").spec().scaling_policy, ScalingPolicy::economy);
+  ASSERT_EQ(daemon.decided("warehouse_recreated"), 1);
+  daemon.request(Restore{});
+  EXPECT_EQ(daemon.warehouse("W").spec().scaling_policy, ScalingPolicy::standard);
+}
+
 TEST_F(FoundByFaults, ThePauseOutlastsASlowSigtermEvenAcrossACrash) {
   for (const bool crashes : {false, true}) {
     daemon.restart();

@@ -63,16 +63,29 @@ void Trial::add_targets() {
                            .suspend_check = 30s});
   }
   for (const RunnerSettings& target : full_.runners) {
-    daemon_.add_runner(
-        {.name = target.name,
-         .count = random_.between(target.count.min, target.count.max),
-         .cpu_per_task = random_.chance(0.2) ? 8.0 : 2.0,
-         .packs = random_.chance(0.5),
-         .kubernetes = std::holds_alternative<KubernetesPlatform>(target.address->platform),
-         .signal_delay = random_.between(0s, 4s),
-         .pause_delay = random_.between(0s, 5s),
-         .seed = random_.seed()});
+    for (const std::string& service : {target.name, other_service(target.name)}) {
+      const int count = random_.between(target.count.min, target.count.max);
+      witnesses_[service].first_count = count;
+      daemon_.add_runner(
+          {.name = service,
+           .count = count,
+           .cpu_per_task = random_.chance(0.2) ? 8.0 : 2.0,
+           .packs = random_.chance(0.5),
+           .kubernetes = std::holds_alternative<KubernetesPlatform>(target.address->platform),
+           .signal_delay = random_.between(0s, 4s),
+           .pause_delay = random_.between(0s, 5s),
+           .seed = random_.seed()});
+    }
   }
+}
+
+const RunnerSettings& Trial::runner_for(const std::string& name) const {
+  return *std::ranges::find_if(
+      full_.runners, [&](const RunnerSettings& runner) { return name.starts_with(runner.name); });
+}
+
+bool Trial::is_configured(const std::string& service) const {
+  return std::ranges::count(daemon_.settings().runners, service, service_of) > 0;
 }
 
 void Trial::add_load() {
@@ -122,6 +135,8 @@ std::optional<std::string> Trial::run() {
       if (!unrest && daemon_.now() < last_change_ + quiet_needed) unrest = "writes keep coming";
     } while (unrest && !broken_ && daemon_.now() < storm_end_ + time_to_settle);
     if (unrest) fail("never settled: " + *unrest);
+    restore();
+    daemon_.run_for(30s);
   } catch (const std::exception& error) {
     fail(std::string("exception: ") + error.what());
   }

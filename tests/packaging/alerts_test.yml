@@ -40,12 +40,14 @@ tests:
       - {series: 'breakeven_target_info{target="A",health="stale",reason="y"}', values: _x4 1x9}
       - {series: 'breakeven_target_info{target="B",health="failing"}', values: 1x9}
       - {series: 'breakeven_target_info{target="C",health="ok"}', values: 1x9}
+      - {series: 'breakeven_target_info{target="D",health="stuck"}', values: 1x9}
     promql_expr_test:
       - expr: count by (alertname, target) (ALERTS{alertstate="firing"})
         eval_time: 6m
         exp_samples:
           - {labels: '{alertname="BreakevenReadingsStale",target="A"}', value: 1}
           - {labels: '{alertname="BreakevenTargetFailing",target="B"}', value: 1}
+          - {labels: '{alertname="BreakevenTargetStuck",target="D"}', value: 1}
 
   - name: above rest alerts only with no reason, and a queue only at the maximum
     interval: 1m
@@ -54,16 +56,18 @@ tests:
       - {series: 'breakeven_warehouse_nodes{target="stuck"}', values: 16x20}
       - {series: 'breakeven_warehouse_resting_nodes{target="stuck"}', values: 4x20}
       - {series: 'breakeven_warehouse_wanted_nodes{target="stuck"}', values: 4x20}
-      - {series: 'breakeven_target_leases{target="stuck"}', values: 0x20}
+      - {series: 'breakeven_target_leases{target="stuck"}', values: 1x20}
+      - {series: 'breakeven_target_overridden{target="stuck"}', values: 1x20}
       - {series: 'breakeven_warehouse_nodes{target="scheduled"}', values: 16x20}
       - {series: 'breakeven_warehouse_resting_nodes{target="scheduled"}', values: 4x20}
       - {series: 'breakeven_warehouse_wanted_nodes{target="scheduled"}', values: 16x20}
       - {series: 'breakeven_warehouse_nodes{target="leased"}', values: 16x20}
       - {series: 'breakeven_warehouse_resting_nodes{target="leased"}', values: 4x20}
       - {series: 'breakeven_target_leases{target="leased"}', values: 1x20}
+      - {series: 'breakeven_warehouse_wanted_nodes{target="leased"}', values: 16x20}
       - {series: 'breakeven_warehouse_nodes{target="frozen"}', values: 16x20}
       - {series: 'breakeven_warehouse_resting_nodes{target="frozen"}', values: 4x20}
-      - {series: 'breakeven_target_overridden{target="frozen"}', values: 1x20}
+      - {series: 'breakeven_target_frozen{target="frozen"}', values: 1x20}
       - {series: 'breakeven_warehouse_nodes{target="watched"}', values: 16x20}
       - {series: 'breakeven_warehouse_resting_nodes{target="watched"}', values: 4x20}
       - {series: 'breakeven_target_info{target="watched",dry_run="true"}', values: 1x20}

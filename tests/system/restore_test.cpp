@@ -43,8 +43,27 @@ TEST_F(Restoring, LeavesADamagedStoreAsItIs) {
   cloud.world()->warehouse("ETL").alter({.size = Size::xlarge});
   const std::string rubbish(8192, 'x');
   host.folder.write("state.db", rubbish);
-  expect_restore_to_work();
+  const Finished finished = host.command({"restore", "-c", host.config_file});
+  EXPECT_EQ(size_of("ETL"), Size::medium);
+  EXPECT_EQ(finished.status, 1) << "what the store holds was not ended";
+  EXPECT_THAT(finished.out, HasSubstr("the store could not be used"));
   EXPECT_EQ(read_file(host.folder.file("state.db")), rubbish);
+}
+
+TEST_F(Restoring, WithNoStoreDoesNotVouchForASizeThatTheConfigLacks) {
+  host.configure("[warehouse.ETL]");
+  const Finished finished = host.command({"restore", "-c", host.config_file});
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.out, HasSubstr("the size is Medium"));
+}
+
+TEST_F(Restoring, OverridesAddUpAndEndOneByOneOnTheCommandLine) {
+  override_etl();
+  const std::string second = host.command({"override", "ETL", "--freeze", "--reason", "look"}).out;
+  EXPECT_THAT(second, HasSubstr("size Large"));
+  const std::string left = host.command({"override", "ETL", "--clear", "--only", "size"}).out;
+  EXPECT_THAT(left, HasSubstr("a freeze"));
+  EXPECT_THAT(left, Not(HasSubstr("size Large")));
 }
 
 TEST_F(Restoring, SendsNothingForADryRun) {

@@ -99,6 +99,8 @@ function receiptText({
   added_credits_per_hour: credits,
   added_dollars_per_hour: dollars,
   unaffected_statements: running,
+  waits_for: obstacle,
+  in_force: all,
 }) {
   const change = credits || dollars;
   const size = amount(Math.abs(change ?? 0));
@@ -107,6 +109,8 @@ function receiptText({
     change &&
       `It ${change > 0 ? "adds" : "saves"} ${credits ? `${size} credits` : `$${size}`} an hour.`,
     running && `${plural(running, "statement")} already running will not benefit.`,
+    obstacle && `But ${obstacle}.`,
+    all.length > 1 && `${plural(all.length - 1, "earlier override")} still in force.`,
   ]
     .filter(Boolean)
     .join(" ");

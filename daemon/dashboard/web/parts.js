@@ -40,9 +40,10 @@ export const total = (targets, value) => targets.reduce((sum, each) => sum + (va
 export const states = [
   { label: "Failing", mood: "bad", applies: (target) => target.health === "failing" },
   { label: "Stale", mood: "bad", applies: (target) => target.health === "stale" },
+  { label: "Stuck", mood: "bad", applies: (target) => target.health === "stuck" },
   { label: "Alert", mood: "bad", applies: (target) => target.decision.tone === "alert" },
   { label: "Queueing", mood: "warn", applies: (target) => loadOf(target).queued },
-  { label: "Override", mood: "held", applies: (target) => target.override?.freeze === false },
+  { label: "Override", mood: "held", applies: (target) => target.overrides.some((one) => !one.freeze) },
   { label: "Frozen", mood: "held", applies: (target) => target.frozen },
   { label: "Starting", mood: "quiet", applies: (target) => target.health === "starting" },
   { label: "Unmanaged", mood: "quiet", applies: (target) => target.health === "unmanaged" },

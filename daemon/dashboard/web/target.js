@@ -88,13 +88,16 @@ function heading(target, page) {
           h("button.primary", { "data-action": "override", value }, "Override"),
         ),
     ),
-    target.override &&
+    ...target.overrides.map((override, index, all) =>
       banner(
         "held",
-        heldAt(target.override),
-        tenure(target.override, page.fleet.now),
-        operator && h("button", { "data-action": "clear", value }, "Clear"),
+        heldAt(override),
+        tenure(override, page.fleet.now),
+        operator &&
+          index === all.length - 1 &&
+          h("button", { "data-action": "clear", value }, index ? "Clear all" : "Clear"),
       ),
+    ),
   );
 }
 

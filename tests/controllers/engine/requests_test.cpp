@@ -135,8 +135,9 @@ TEST(Restoring, NamesWhatItCouldNotRestore) {
   Scene scene;
   scene.lease("a", long_job);
   scene.real.spec().may_modify = false;
-  EXPECT_EQ(std::get<RestoreReceipt>(scene.request(Restore{}).body).unfinished.at(0).reason,
-            "write_failed");
+  const auto unfinished = std::get<RestoreReceipt>(scene.request(Restore{}).body).unfinished;
+  EXPECT_THAT(sentence_of(unfinished.at(0)),
+              testing::StartsWith("the size is X-Large, not Medium: a change failed: Insufficient"));
 }
 
 TEST(Restoring, OutlastsAnEmptyReply) {

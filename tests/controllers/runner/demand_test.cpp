@@ -1,4 +1,4 @@
-#include "controllers/runner/headroom.hpp"
+#include "controllers/runner/policies/headroom.hpp"
 #include "tests/controllers/runner/rig.hpp"
 
 namespace breakeven::runner_tests {

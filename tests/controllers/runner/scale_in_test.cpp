@@ -30,9 +30,10 @@ TEST(RunnerScaleIn, KeepsAnInstanceInMidTaskThoughTheQueueIsEmpty) {
     settings.pause = pause;
     Rig rig(settings, {.count = 6});
     rig.etl.run(3h, 4);
-    rig.run_for(2h);
-    EXPECT_EQ(rig.etl.ready(), 4);
+    rig.run_for(50min);
     EXPECT_EQ(rig.reason(), "instances_busy");
+    rig.run_for(70min);
+    EXPECT_EQ(rig.etl.ready(), 4);
     rig.run_for(2h);
     EXPECT_EQ(rig.etl.ready(), 2);
     EXPECT_EQ(rig.busy_stops, 0);
@@ -184,7 +185,8 @@ TEST(RunnerScaleIn, LeavesAPersonsPauseAlone) {
   rig.restart();
   rig.run_for(1h);
   EXPECT_THAT(rig.writes(), IsEmpty());
-  EXPECT_EQ(rig.reason(), "paused_outside");
+  EXPECT_EQ(rig.decided("paused_outside"), 2);
+  EXPECT_THAT(sentence_of(rig.status("etl").decision), testing::HasSubstr("else has paused"));
 }
 
 TEST(RunnerScaleIn, NeverPausesDuringALease) {

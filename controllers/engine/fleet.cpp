@@ -1,0 +1,140 @@
+#include "controllers/engine/fleet.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "controllers/runner/runner.hpp"
+#include "controllers/warehouse/warehouse.hpp"
+#include "core/reasons/target.hpp"
+
+namespace breakeven {
+
+Fleet::Fleet(Tick& tick, std::vector<Record> records) : budgets_(records) {
+  std::ranges::stable_sort(records, {}, &Record::target);
+  for (auto first = records.begin(); first != records.end();) {
+    const auto last =
+        std::ranges::upper_bound(first, records.end(), first->target, {}, &Record::target);
+    add_stored(tick, first->target, {first, last});
+    first = last;
+  }
+  configure(tick);
+}
+
+void Fleet::add_stored(Tick& tick, const std::string& name, std::span<const Record> records) {
+  const auto has = [&](std::string_view kind) {
+    return std::ranges::count(records, kind, &Record::kind) > 0;
+  };
+  std::unique_ptr<Target> target;
+  if (has(Warehouse::record_kind)) {
+    target = std::make_unique<Warehouse>(name, tick, account_.shared());
+  } else if (has(Runner::record_kind)) {
+    target = std::make_unique<Runner>(name, tick, pause_quota_);
+  } else {
+    return;
+  }
+  target->set_removed(true);
+  target->load(tick, records);
+  targets_.add(std::move(target));
+}
+
+void Fleet::reload(Tick& tick) {
+  for (Target* target : targets_.all()) target->set_removed(true);
+  configure(tick);
+  for (Warehouse* warehouse : account_.warehouses()) warehouse->end_yields();
+}
+
+void Fleet::configure(Tick& tick) {
+  for (const WarehouseSettings& settings : tick.settings.warehouses)
+    configure_target<Warehouse>(tick, settings, account_.shared());
+  for (const RunnerSettings& settings : tick.settings.runners)
+    configure_target<Runner>(tick, settings, pause_quota_);
+  for (Target* target : targets_.all()) {
+    // Only a freeze or a restore still applies to one that is leaving.
+    if (target->removed()) target->overrides().keep_only_holds(tick);
+  }
+  list_warehouses();
+  budgets_.configure(tick, spenders());
+  targets_.touch_all();
+}
+
+template <class Kind, class KindSettings, class Shared>
+void Fleet::configure_target(Tick& tick, const KindSettings& settings, Shared& shared) {
+  Target* existing = targets_.exactly(settings.name);
+  auto* target = dynamic_cast<Kind*>(existing);
+  if (target == nullptr || !target->is_same_as(settings)) {
+    if (existing != nullptr) retire(tick, *existing);
+    target = &static_cast<Kind&>(targets_.add(std::make_unique<Kind>(settings.name, tick, shared)));
+  }
+  target->set_removed(false);
+  target->configure(tick, settings);
+  target->limit_overrides(tick);
+}
+
+// Its name now stands for something else, so it goes to rest under another.
+void Fleet::retire(Tick& tick, Target& target) {
+  std::string name = fmt::format("{} (former)", target.name());
+  for (int count = 2; targets_.exactly(name) != nullptr; ++count)
+    name = fmt::format("{} (former {})", target.name(), count);
+  std::vector<Record> records = target.undo_records();
+  std::ranges::move(target.overrides().freeze_records(), std::back_inserter(records));
+  tick.gate.journal(tick.now.wall, target.name(), {&reason::target_replaced, {{"name", name}}});
+  target.forget(tick);
+  tick.gate.forget_commands(target.name());
+  for (Record& record : records) {
+    record.target = name;
+    tick.gate.store(record);
+  }
+  add_stored(tick, name, records);
+}
+
+void Fleet::list_warehouses() {
+  std::vector<Warehouse*> warehouses;
+  for (Target* target : targets_.all()) {
+    if (auto* warehouse = dynamic_cast<Warehouse*>(target)) warehouses.push_back(warehouse);
+  }
+  account_.set_warehouses(std::move(warehouses));
+}
+
+void Fleet::on_result(Tick& tick, const SentCommand& sent, Answer& answer) {
+  if (sent.command.target.empty()) return on_account_result(tick, sent, answer);
+  if (Target* target = targets_.exactly(sent.command.target)) {
+    target->on_result(tick, sent, answer);
+    targets_.touch(*target);
+  }
+}
+
+void Fleet::on_account_result(Tick& tick, const SentCommand& sent, const Answer& answer) {
+  if (!account_.on_result(tick, sent, answer))
+    return budgets_.on_result(tick, sent.command.action, answer, spenders());
+  for (const Warehouse* warehouse : account_.warehouses()) targets_.touch(*warehouse);
+  if (const auto* readings = std::get_if<std::vector<WarehouseReading>>(&answer))
+    budgets_.read_figures(tick, *readings, [&] { return account_.query_host(tick); });
+}
+
+std::vector<budget::Spender> Fleet::spenders() const {
+  std::vector<budget::Spender> all;
+  for (const Warehouse* warehouse : account_.warehouses()) {
+    if (warehouse->removed()) continue;
+    const auto& reading = warehouse->reading();
+    all.push_back({warehouse->name(), reading ? &*reading : nullptr, warehouse->spent()});
+  }
+  return all;
+}
+
+void Fleet::review_budgets(Tick& tick) {
+  const std::map<std::string, Restraint> restraints = budgets_.review(tick, spenders());
+  for (Warehouse* warehouse : account_.warehouses()) {
+    const auto found = restraints.find(warehouse->name());
+    if (warehouse->set_restraint(found == restraints.end() ? Restraint::none : found->second))
+      targets_.touch(*warehouse);
+  }
+}
+
+SteadyTime Fleet::step(Tick& tick) {
+  if (tick.now.steady >= budgets_.wake() || tick.gate.stopping()) review_budgets(tick);
+  if (targets_.step(tick)) list_warehouses();
+  return std::min({account_.step(tick), budgets_.wake(), targets_.wake()});
+}
+
+}  // namespace breakeven
