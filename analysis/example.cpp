@@ -18,6 +18,7 @@ constexpr Size retail_size = Size::x2large;
 constexpr int nightly_tasks = 1'400;
 constexpr int nightly_lanes = 4;
 constexpr int graph_tasks = 3;
+constexpr int reports = 200;
 constexpr std::array<std::string_view, 12> dashboard_tiles{
     "store_id", "region",   "channel",  "category", "brand",     "hour_of_day",
     "till_id",  "currency", "supplier", "campaign", "warehouse", "payment_type"};
@@ -56,9 +57,16 @@ Wording wording_of(const Retail& statement, WallTime at) {
                   "SELECT {0}, SUM(amount) FROM mart.sales\nWHERE sold_at <= '{1}' GROUP BY {0}",
                   dashboard_tiles.at(n), format_time(at))};
     default:
-      return {"SELECT", "BI", "REPORTER", "",
-              fmt::format("SELECT * FROM mart.trading_report_{} WHERE store_id = {}", n % 200, n)};
+      return {
+          "SELECT", "BI", "REPORTER", "",
+          fmt::format("SELECT * FROM mart.trading_report_{} WHERE store_id = {}", n % reports, n)};
   }
+}
+
+// Loads and merges work on rows that have just arrived.
+sim::DataId data_of(const Retail& statement) {
+  if (statement.source == Retail::Source::dashboard) return 1;
+  return statement.source == Retail::Source::report ? 2 + statement.number % reports : sim::no_data;
 }
 
 std::string snowsight_time(WallTime time) {
@@ -114,11 +122,12 @@ class Retailer {
   }
 
   void submit(WallTime at, const Retail& statement, std::function<void(WallTime)> then = {}) {
-    warehouse_.submit({at, {.runtime = statement.runtime, .size = retail_size}},
-                      [this, statement, then = std::move(then)](const sim::Finished& finished) {
-                        write(statement, finished);
-                        if (then) then(finished.ended);
-                      });
+    warehouse_.submit(
+        {at, {.runtime = statement.runtime, .size = retail_size, .reads = data_of(statement)}},
+        [this, statement, then = std::move(then)](const sim::Finished& finished) {
+          write(statement, finished);
+          if (then) then(finished.ended);
+        });
   }
 
   void write(const Retail& statement, const sim::Finished& finished) {
@@ -145,6 +154,7 @@ class Retailer {
     set(query_parameterized_hash, fmt::format("{:08x}", short_hash(mask_literals(wording.text))));
     set(query_load_percent, (100 * statement.nodes + 16) / nodes_of(retail_size));
     set(bytes_scanned, statement.runtime.count() * statement.nodes * 200'000);
+    set(percentage_scanned_from_cache, finished.from_cache.value_or(Real{}).value());
     set(rows_produced, wording.type == "SELECT" ? 40 : statement.runtime.count() * 50);
     set(query_text, csv_cell(wording.text));
     for (const Column zero : {compilation_time, queued_provisioning_time, queued_repair_time,

@@ -26,7 +26,6 @@ min_size = "X-Small"
 max_size = "2X-Large"
 min_clusters = 1
 max_clusters = 5
-hour_value = 4  # Credits for each hour that a statement takes.
 )";
 
 }  // namespace breakeven::analysis

@@ -48,16 +48,20 @@ enum class Spill : std::uint8_t {
 
 // A statement that used compute.
 struct Query {
+  static constexpr std::uint8_t unknown = UINT8_MAX;
+
   WallTime arrival;  // At the warehouse, after compiling.
   ShortSpan queued{};
   ShortSpan execution{};
   std::uint32_t id = 0;      // A hash of QUERY_ID; 0 if there is none.
+  std::uint32_t hash = 0;    // Likewise of QUERY_PARAMETERIZED_HASH.
   NameId actor = 0;          // See actor_name.
   NameId job = 0;            // As the daemon would name it.
   std::uint32_t detail = 0;  // Its place in QueryHistory::details.
   std::uint16_t cluster = 0;
   Size size = Size::xsmall;
-  std::uint8_t load_percent = 0;  // 0 is unknown.
+  std::uint8_t load_percent = 0;      // 0 is unknown.
+  std::uint8_t from_cache = unknown;  // The percentage of its scan.
   Kind kind = Kind::unknown;
   Spill spill = Spill::none;
   bool woke = false;  // It waited for compute to start.

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "connectors/json/write.hpp"
-#include "core/break_even.hpp"
 #include "core/settings.hpp"
 #include "core/text.hpp"
 
@@ -58,8 +57,7 @@ std::string warehouse_table(const WarehouseReading& seen) {
   if (clusters.max > 1) {
     text += fmt::format("min_clusters = {}\nmax_clusters = {}\n", clusters.min, clusters.max);
   }
-  const CreditsPerHour value = default_hour_value(size, Rates{}.per_node(seen.hardware));
-  return text + fmt::format("# hour_value = {:g}\n", value.value());
+  return text;
 }
 
 std::string runner_table(const std::string& name, const connectors::FoundRunner& runner) {
@@ -101,14 +99,19 @@ std::string starter_config(const std::string& snowflake_table,
                            const std::vector<connectors::FoundRunner>& runners) {
   std::string text = R"([daemon]
 # A dry run prints what it would change, and changes nothing. Set this to false once you agree.
+# It does read query history, which can cost credits.
 dry_run = true
 
 )" + snowflake_table +
                      R"(
-# Remove the table of any warehouse that the daemon should leave alone.
-#   size        where it rests; min_size and max_size are the limits round it
-#   hour_value  the credits that you would pay to have work finish an hour sooner; the default
-#               is shown, and at it only work that scales unusually well is upsized
+# The promise: over any week, each warehouse costs no more than under its own settings, and its
+# work is on average no slower than by 10% or one second, whichever is more; five seconds for a job.
+#
+# Remove the table of any warehouse that the daemon should leave alone. In a table:
+#   size                  where it rests; min_size and max_size are the limits round it
+#   max_slowdown = "5%"   allows less slowdown, or more
+#   max_queue = "5s"      adds capacity before statements queue longer
+#   min_idle = "5m"       never suspends it sooner
 )";
   std::set<std::string> taken;
   for (const WarehouseReading& warehouse : warehouses) {

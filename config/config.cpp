@@ -6,6 +6,7 @@
 
 #include "config/files.hpp"
 #include "config/sections.hpp"
+#include "config/time_zones.hpp"
 #include "core/text.hpp"
 
 namespace breakeven {
@@ -16,6 +17,7 @@ void read_accounts(Table& root, Config& config) {
   root.table("snowflake", [&](Table& table) {
     config.accounts.snowflake = read_snowflake(table);
     assign(config.settings.history_warehouse, table.text("history_warehouse"));
+    assign(config.settings.poll_interval, table.duration("poll_interval", {1s, 30s}));
   });
   root.table("matillion", [&](Table& table) { config.accounts.matillion = read_matillion(table); });
   root.table("matillion_etl",
@@ -57,10 +59,16 @@ void read_targets(Table& root, Config& config) {
 void read_config(Table& root, Config& config) {
   config.daemon.state_directory = default_state_directory();
   config.daemon.store_file = config.daemon.state_directory / "state.db";
-  root.table("daemon", [&](Table& table) { read_daemon(table, config); });
+  std::shared_ptr<const TimeZone> zone;
+  root.table("daemon", [&](Table& table) {
+    read_daemon(table, config);
+    zone = read_time_zone(table);
+  });
   root.table("rates", [&](Table& table) { config.settings.rates = read_rates(table); });
   read_accounts(root, config);
   read_targets(root, config);
+  if (!zone) zone = zone_of_schedules(config.settings);
+  config.settings.zone = zone ? zone : host_time_zone();
   root.named_tables("token",
                     [&](Table& table) { config.tokens.push_back(read_token(table, config)); });
   root.named_tables("webhook",
@@ -88,6 +96,10 @@ std::string syntax_problem(std::string_view text, const toml::parse_error& error
     return fmt::format("not valid TOML ({}); write [table] or key = value", reason);
   }
   const std::string_view key = trim(line.substr(0, equals));
+  if (line.find('%') != std::string_view::npos && key == "max_slowdown" &&
+      reason.find("redefine") == std::string_view::npos) {
+    return R"(max_slowdown: is not valid TOML; a percentage needs straight quotes, as in "10%")";
+  }
   return fmt::format(
       "{}: {}", is_bare_key(key) ? key : "this line",
       reason.find("redefine") != std::string_view::npos

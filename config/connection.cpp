@@ -6,6 +6,7 @@
 
 #include "config/account_name.hpp"
 #include "config/files.hpp"
+#include "config/nearest.hpp"
 #include "config/table.hpp"
 #include "config/urls.hpp"
 #include "core/text.hpp"

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <map>
 
 #include "config/sections.hpp"
 #include "config/time_zones.hpp"
@@ -52,14 +54,7 @@ Schedule read_window(Table& table) {
   }
   assign(schedule.from, from);
   assign(schedule.to, to);
-  if (const auto name = table.text("timezone")) {
-    if (auto zone = load_time_zone(*name)) {
-      schedule.zone = std::move(zone);
-    } else {
-      table.problem("timezone", R"(is not a zone; write an IANA name such as "Europe/London", )"
-                                "in its exact case, as `timedatectl list-timezones` shows");
-    }
-  }
+  if (auto zone = read_time_zone(table)) schedule.zone = std::move(zone);
   return schedule;
 }
 
@@ -88,6 +83,30 @@ std::optional<int> read_scheduled_count(Table& table, std::string_view key,
 
 }  // namespace
 
+std::shared_ptr<const TimeZone> read_time_zone(Table& table) {
+  const auto name = table.text("timezone");
+  if (!name) return nullptr;
+  auto zone = load_time_zone(*name);
+  if (!zone) {
+    table.problem("timezone", R"(is not a zone; write an IANA name such as "Europe/London", )"
+                              "in its exact case, as `timedatectl list-timezones` shows");
+  }
+  return zone;
+}
+
+std::shared_ptr<const TimeZone> zone_of_schedules(const Settings& settings) {
+  std::map<std::string, std::shared_ptr<const TimeZone>> named;
+  const auto note = [&](const auto& target) {
+    for (const Schedule& schedule : target.schedules) {
+      // Only a zone that was loaded by name has shifts.
+      if (!schedule.zone->shifts.empty()) named[schedule.zone->name] = schedule.zone;
+    }
+  };
+  std::ranges::for_each(settings.warehouses, note);
+  std::ranges::for_each(settings.runners, note);
+  return named.size() == 1 ? named.begin()->second : nullptr;
+}
+
 std::vector<Schedule> read_schedules(Table& table, const WarehouseSettings& warehouse) {
   std::vector<Schedule> schedules;
   table.table_list("schedule", [&](Table& entry) {
@@ -98,8 +117,11 @@ std::vector<Schedule> read_schedules(Table& table, const WarehouseSettings& ware
     if (schedule.max_clusters && schedule.min_clusters > schedule.max_clusters) {
       entry.problem("min_clusters", "is above max_clusters; lower it or raise max_clusters");
     }
-    if (!entry.has("size") && !entry.has("min_clusters") && !entry.has("max_clusters")) {
-      entry.problem("", "changes nothing; add size, min_clusters or max_clusters");
+    schedule.guardrails = read_guardrails(entry);
+    constexpr std::array keys{"size",         "min_clusters", "max_clusters",
+                              "max_slowdown", "max_queue",    "min_idle"};
+    if (std::ranges::none_of(keys, [&](const char* key) { return entry.has(key); })) {
+      entry.problem("", fmt::format("changes nothing; add one of {}", fmt::join(keys, ", ")));
     }
   });
   return schedules;

@@ -10,7 +10,12 @@ namespace breakeven::config {
 
 std::vector<Schedule> read_schedules(Table& table, const WarehouseSettings& warehouse);
 std::vector<Schedule> read_schedules(Table& table, const RunnerSettings& runner);
+// The key `timezone`, or null.
+std::shared_ptr<const TimeZone> read_time_zone(Table& table);
+// Null if the schedules name no zone, or several.
+std::shared_ptr<const TimeZone> zone_of_schedules(const Settings& settings);
 
+Guardrails read_guardrails(Table& table);
 WarehouseSettings read_warehouse(Table& table);
 RunnerSettings read_runner(Table& table);
 BudgetSettings read_budget(Table& table, const std::vector<WarehouseSettings>& warehouses);

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <ctime>
-#include <numeric>
 
+#include "config/nearest.hpp"
 #include "core/text.hpp"
 
 namespace breakeven::config {
@@ -13,17 +14,21 @@ namespace {
 
 constexpr std::size_t most_problems_shown = 20;
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == b[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
+std::optional<double> number_in(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto read = std::from_chars(text.begin(), text.end(), value, std::chars_format::fixed);
+  return read.ec == std::errc{} && read.ptr == text.end() ? std::optional(value) : std::nullopt;
+}
+
+// The number in "10%", "10 %", "+2.5%", "10 percent", "10 per cent" or "10pct".
+std::optional<double> percentage_in(std::string_view typed) {
+  const std::string text = to_lower(trim(typed));
+  for (const std::string_view sign : {"%", "percent", "per cent", "pct"}) {
+    if (text.ends_with(sign)) return number_in(text.substr(0, text.size() - sign.size()));
   }
-  return row.back();
+  return std::nullopt;
 }
 
 }  // namespace
@@ -31,17 +36,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 bool is_bare_key(std::string_view key) {
   return !key.empty() && std::ranges::all_of(key, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '-';
-  });
-}
-
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
-  const std::string lower = to_lower(word.substr(0, 255));
-  return std::ranges::min(candidates, {}, [&](const std::string& candidate) {
-    const std::string other = to_lower(candidate);
-    // "max" is nearer to "max_size" than to "idle", though it takes more edits.
-    const bool part = other.find(lower) != std::string::npos;
-    const std::size_t edits = edit_distance(lower, other);
-    return std::pair(part ? std::min<std::size_t>(edits, 2) : edits, edits);
   });
 }
 
@@ -147,6 +141,25 @@ std::optional<Duration> Table::duration(std::string_view key, Range<Duration> al
                              format_duration(allowed.max)));
   } else {
     return value;
+  }
+  return std::nullopt;
+}
+
+std::optional<Real> Table::percentage(std::string_view key, int most) {
+  const toml::node* node = find(key);
+  if (node == nullptr) return std::nullopt;
+  const std::string_view text = node->value_or(std::string_view{});
+  const auto bare = node->is_number() ? node->value<double>() : number_in(text);
+  const auto percent = bare == 0 ? bare : percentage_in(text);
+  if (percent >= 0 && percent <= most) return Real(*percent / 100);
+  if (bare > 0 && bare <= 1) {
+    problem(key, fmt::format(R"(could be a share or a percentage; write "{:g}%" or "{:g}%")",
+                             *bare * 100, *bare));
+  } else if (bare > 0 && bare <= most) {
+    problem(key, fmt::format(R"(needs its percent sign, in quotes; write "{:g}%")", *bare));
+  } else {
+    problem(key,
+            fmt::format(R"(must be a percentage from 0% to {}%; write "10%" or "2.5%")", most));
   }
   return std::nullopt;
 }

@@ -48,6 +48,8 @@ class Table {
   std::optional<int> integer(std::string_view key, CountRange allowed);
   std::optional<double> number(std::string_view key, Range<double> allowed);
   std::optional<Duration> duration(std::string_view key, Range<Duration> allowed);
+  // "10%" is 0.1.
+  std::optional<Real> percentage(std::string_view key, int most);
   std::optional<std::chrono::minutes> time_of_day(std::string_view key);
   std::optional<Size> size(std::string_view key);
   std::optional<std::string> path(std::string_view key);
@@ -111,8 +113,5 @@ void assign(Field& field, std::optional<Value> value) {
 
 // Whether TOML lets it be written with no quotes.
 bool is_bare_key(std::string_view key);
-
-// The candidate that takes the fewest edits to reach, in any case. There must be one.
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace breakeven::config

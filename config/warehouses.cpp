@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/nearest.hpp"
 #include "config/sections.hpp"
 #include "core/text.hpp"
 
@@ -71,6 +72,12 @@ std::optional<int> read_expected_concurrency(Table& table) {
 
 }  // namespace
 
+Guardrails read_guardrails(Table& table) {
+  return {.max_slowdown = table.percentage("max_slowdown", 1'000),
+          .max_queue = table.duration("max_queue", {1s, 24h}),
+          .min_idle = table.duration("min_idle", {0s, longest_timeout})};
+}
+
 WarehouseSettings read_warehouse(Table& table) {
   WarehouseSettings warehouse{.name = table.name()};
   assign(warehouse.dry_run, table.flag("dry_run"));
@@ -80,6 +87,7 @@ WarehouseSettings read_warehouse(Table& table) {
       "scaling_policy",
       {{"standard", ScalingPolicy::standard}, {"economy", ScalingPolicy::economy}});
   warehouse.hour_value = table.amount<CreditsPerHour>("hour_value", {0, 1e6});
+  warehouse.guardrails = read_guardrails(table);
   warehouse.idle = table.flag("idle");
   warehouse.auto_suspend = read_whole_seconds(table, "auto_suspend");
   warehouse.statement_timeout = read_whole_seconds(table, "statement_timeout");

@@ -51,6 +51,7 @@ std::string call_of(const SetPaused& set) {
 // These take several calls, and which ones depends on what is already known.
 std::string call_of(const PollRunner&) { return "read the runner's platform and signals"; }
 std::string call_of(const ReadPipelineRuns&) { return "read Matillion's schedules"; }
+std::string call_of(const ReadHistory&) { return "read query history"; }
 std::string call_of(const ReadActiveJobs&) { return "read Matillion's running jobs"; }
 
 std::string call_of(const auto& statement) { return sql_of(statement); }

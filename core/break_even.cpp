@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/measured.hpp"
+
 namespace breakeven {
 
 Quote Prices::quote(Size size, Duration runtime) const {
@@ -11,25 +13,21 @@ Quote Prices::quote(Size size, Duration runtime) const {
   return {size, runtime, per_node * node_time, hour_value * runtime};
 }
 
-Duration scaled_runtime(Duration runtime, Size from, Size to, double speedup) {
-  return from_seconds(to_seconds(runtime) * std::pow(speedup, index_of(from) - index_of(to)));
-}
+Duration scaled_runtime(Duration runtime, Size from, Size to, std::optional<double> speedup,
+                        double scaling) {
+  int steps_up = index_of(to) - index_of(from);
+  double seconds = to_seconds(runtime);
+  if (speedup) return from_seconds(seconds * std::pow(*speedup, -steps_up));
 
-std::optional<Duration> break_even_runtime(const Prices& prices, Size from, Size to,
-                                           double speedup) {
-  const auto pays = [&](Duration runtime) {
-    return prices.quote(to, scaled_runtime(runtime, from, to, speedup)).total() <
-           prices.quote(from, runtime).total();
-  };
-  // Minimums weigh less as a run grows, so once a move pays it goes on paying.
-  Duration too_short = 0s;
-  Duration enough = std::chrono::days{30};
-  if (!pays(enough)) return std::nullopt;
-  while (enough - too_short > 100ms) {
-    const Duration middle = (too_short + enough) / 2;
-    (pays(middle) ? enough : too_short) = middle;
+  const auto step = [&] { return std::lerp(1.0, usual_speedup(from_seconds(seconds)), scaling); };
+  for (; steps_up > 0; --steps_up) seconds /= step();
+  for (; steps_up < 0; ++steps_up) {
+    // The speed-up goes by the time at the smaller size, which is the unknown here. Each round
+    // leaves at most a quarter of the error.
+    const double at_larger = seconds;
+    for (int round = 0; round < 5; ++round) seconds = at_larger * step();
   }
-  return enough;
+  return from_seconds(seconds);
 }
 
 }  // namespace breakeven

@@ -1,19 +1,10 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "core/billing.hpp"
 
 namespace breakeven {
-
-// Typical work runs this much faster for each step up in size.
-inline constexpr double typical_speedup = 1.6;
-
-// The hour_value at which typical work stays at the resting size.
-constexpr CreditsPerHour default_hour_value(Size resting, CreditsPerHour per_node) {
-  return per_node * (nodes_of(resting) / 2.0);
-}
 
 // What a run at one size costs, and what its waiting is worth.
 struct Quote {
@@ -33,11 +24,9 @@ struct Prices {
   [[nodiscard]] Quote quote(Size size, Duration runtime) const;
 };
 
-// The run time at `to` of work that takes `runtime` at `from`.
-Duration scaled_runtime(Duration runtime, Size from, Size to, double speedup = typical_speedup);
-
-// The shortest run time at `from` for which moving up to `to` pays, if any does.
-std::optional<Duration> break_even_runtime(const Prices& prices, Size from, Size to,
-                                           double speedup);
+// The run time at `to` of work that takes `runtime` at `from`. With no `speedup` for each size,
+// each step gains the share `scaling` of what is usual for the run time there.
+Duration scaled_runtime(Duration runtime, Size from, Size to, std::optional<double> speedup = {},
+                        double scaling = 1);
 
 }  // namespace breakeven

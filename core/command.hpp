@@ -23,11 +23,15 @@ struct ReadParameters {  // WarehouseParameters
   std::string warehouse;
 };
 
-struct ReadHistory {  // History: the latest statements that ended after `since`
-  std::string warehouse;
+struct ReadHistory {  // History, from one statement
+  struct Wanted {
+    std::string warehouse;
+    WallTime since;  // The latest statements that ended after this time.
+  };
+  std::vector<Wanted> wanted;  // At most 20.
   std::string run_on;
-  WallTime since;
-  int limit = 10'000;
+  int limit = 10'000;      // For each warehouse.
+  Duration timeout = 60s;  // Snowflake cancels it after this, which bounds its cost.
 };
 
 struct ReadTasks {};     // vector<TaskRun>, for started tasks with a schedule and a warehouse

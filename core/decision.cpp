@@ -4,6 +4,7 @@
 
 #include "core/outcome.hpp"
 #include "core/reasons/budget.hpp"
+#include "core/reasons/retired.hpp"
 #include "core/reasons/runner.hpp"
 #include "core/reasons/target.hpp"
 #include "core/reasons/warehouse.hpp"
@@ -27,7 +28,7 @@ const std::vector<const Reason*>& all_reasons() {
   static const std::vector<const Reason*> reasons = [] {
     std::vector<const Reason*> all;
     for (const auto& group : {reason::common(), reason::for_warehouses(), reason::for_runners(),
-                              reason::for_budgets()}) {
+                              reason::for_budgets(), reason::retired()}) {
       all.insert(all.end(), group.begin(), group.end());
     }
     return all;

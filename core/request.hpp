@@ -119,6 +119,12 @@ struct ReleaseLease {
   bool cancelled = false;  // A person ends it, whatever has become of the job.
 };
 
+// Forgets every variant of a job. It is answered by Accepted, or refused as not_found.
+struct ForgetJob {
+  std::string target;
+  std::string job;
+};
+
 // Ends all leases and overrides, and holds every target at rest for ten minutes. It is answered
 // once nothing more is about to come to rest, or after 25 s.
 struct Restore {};
@@ -134,7 +140,7 @@ struct Request {
   RequestId id = 0;
   Caller caller;
   std::variant<SetOverride, ClearOverride, SetFreeze, ClearFreeze, TakeLease, RenewLease,
-               ReleaseLease, Restore>
+               ReleaseLease, ForgetJob, Restore>
       body;
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/money.hpp"
 #include "core/size.hpp"
 #include "core/time.hpp"
 
@@ -24,7 +25,20 @@ struct TimeZone {
   [[nodiscard]] std::chrono::seconds offset_at(WallTime time) const;
 };
 
-// A weekly window in local time that raises the least a target runs with.
+// Limits on what saving credits may do to a warehouse's work.
+struct Guardrails {
+  std::optional<Real> max_slowdown;   // A share of the usual latency: 0.1 is 10%.
+  std::optional<Duration> max_queue;  // Capacity is added before statements queue longer.
+  std::optional<Duration> min_idle;   // It is never suspended sooner.
+};
+
+inline constexpr Real default_max_slowdown{0.1};
+// Nobody notices this much on average, so it is allowed whatever max_slowdown is.
+inline constexpr Duration least_statement_allowance = 1s;
+inline constexpr Duration least_job_allowance = 5s;
+
+// A weekly window in local time that raises the least a target runs with, or has its own
+// guardrails.
 struct Schedule {
   std::bitset<7> days{0x7f};  // The days on which it opens; bit 0 is Monday.
   std::chrono::minutes from{};
@@ -34,6 +48,7 @@ struct Schedule {
   std::optional<int> min_clusters;
   std::optional<int> max_clusters;
   std::optional<int> count;
+  Guardrails guardrails;  // Each that is set stands in for the warehouse's own.
 
   [[nodiscard]] bool active_at(WallTime time) const;
   // No change comes before this time.

@@ -23,8 +23,10 @@ struct WarehouseSettings {
   std::optional<SizeRange> sizes;               // None: the size is left alone.
   std::optional<CountRange> clusters;           // None: the cluster range is left alone.
   std::optional<ScalingPolicy> scaling_policy;  // Set: the policy is kept at this.
-  std::optional<CreditsPerHour> hour_value;     // None: half the resting size's rate.
-  std::optional<bool> idle;                     // None: on if the warehouse has AUTO_SUSPEND.
+  // None: the promise. Set: the least cost plus waiting, and only a max_slowdown that is set holds.
+  std::optional<CreditsPerHour> hour_value;
+  Guardrails guardrails;
+  std::optional<bool> idle;  // None: on if the warehouse has AUTO_SUSPEND.
   // Kept in place where set.
   std::optional<Duration> auto_suspend;
   std::optional<Duration> statement_timeout;
@@ -67,6 +69,9 @@ struct Settings {
   bool dry_run = false;
   bool store_lost = false;  // For a restore that cannot know what the daemon had changed.
   Duration max_lease = 6h;
+  Duration poll_interval = 3s;  // The least time between routine SHOWs.
+  // In which work may recur at a time of day, beside UTC.
+  std::shared_ptr<const TimeZone> zone = std::make_shared<TimeZone>();
   Rates rates;
   std::string history_warehouse;  // Empty: history is read on a warehouse that is already busy.
   std::vector<WarehouseSettings> warehouses;

@@ -33,13 +33,30 @@ struct LeaseStatus {
   Decision decision;
 };
 
+// What has been measured of a warehouse's work, beside the guardrails now in force.
+struct GuardrailStatus {
+  std::optional<Real> max_slowdown;  // None with an hour_value alone.
+  std::optional<Duration> max_queue;
+  std::optional<Duration> min_idle;
+
+  // For the average statement of the last week, from the daemon's changes.
+  std::optional<Duration> added_latency;
+  std::optional<Duration> allowed_latency;  // max_slowdown of the usual latency, or a second.
+  std::optional<Real> slowdown;             // `added_latency` as a share of the usual.
+  std::optional<Duration> queueing;         // The longest wait of the last five minutes.
+
+  std::optional<Real> cold_factor;  // How many times as long a statement takes on a cold cache.
+  std::optional<Real> speedup;      // For a step up from the resting size; none until tried.
+};
+
 struct WarehouseStatus {
   std::optional<WarehouseReading> observed;
   WarehouseChange wanted;  // What the daemon has a reason for, of the settings that it controls.
   std::optional<Size> resting_size;
   std::optional<SizeRange> size_limits;
   std::optional<CountRange> cluster_limits;
-  CreditsPerHour hour_value;
+  std::optional<CreditsPerHour> hour_value;  // None: it keeps the promise.
+  GuardrailStatus guardrails;
   CreditsPerHour cost;        // Of what runs now.
   CreditsPerHour above_rest;  // The part of `cost` that is due to a size above the resting one.
   Credits spent;              // By the daemon's own meter, since it first saw the warehouse.
@@ -74,6 +91,29 @@ struct TargetStatus {
   std::vector<Override> overrides;
   std::vector<LeaseStatus> leases;
   std::variant<WarehouseStatus, RunnerStatus> detail;
+};
+
+// What has been learned of one job and variant.
+struct JobStatus {
+  struct Run {
+    Size size = Size::xsmall;
+    Duration runtime{};
+    WallTime ended;
+  };
+  struct Estimate {
+    Size size = Size::xsmall;
+    Range<Duration> runtime;  // Eight runs in ten should lie inside.
+    Duration expected{};
+    Credits credits;
+  };
+
+  std::string target;
+  std::string job;
+  std::string variant;
+  std::vector<Run> runs;            // Oldest first.
+  std::vector<Estimate> estimates;  // At each size that the config allows. Only for a named job.
+  std::optional<Decision> plan;     // For a run that began now. Likewise.
+  std::optional<WallTime> due;      // If it is predicted.
 };
 
 // How far a budget holds back spending; each step includes the ones before it.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +40,7 @@ struct WarehouseReading {
   bool auto_resume = false;
   std::optional<WallTime> resumed_on;
   std::string resource_monitor;
+  std::optional<bool> query_acceleration;  // Billed apart, and counted by no meter here.
 };
 
 struct WarehouseParameters {
@@ -46,20 +49,27 @@ struct WarehouseParameters {
   Duration queued_timeout{};
 };
 
-// A finished statement that used compute.
+// A finished statement that used compute, and was not the daemon's own.
 struct HistoryRow {
   WallTime start;
   WallTime end;
-  Duration queued{};
+  Duration queued{};  // For a slot, or for compute to start.
   Duration execution{};
   Size size = Size::xsmall;
   std::string job;  // Its dbt node, query tag or hash; never its text.
   bool spilled = false;
+  // The same for each run of one statement, whatever its parameters; 0 if that is unknown.
+  std::uint64_t statement = 0;
+  // The share of its scan that came from the cache. None if it scanned nothing, or the source of
+  // history does not say.
+  std::optional<Real> from_cache;
 };
 
 struct History {
-  std::vector<HistoryRow> rows;
+  std::map<std::string, std::vector<HistoryRow>> rows;  // By the warehouse's stored name.
   Duration took{};  // How long the read itself ran on a warehouse.
+  // Those whose earlier rows a limit left out. They may still have fewer than `limit`.
+  std::set<std::string> truncated;
 };
 
 // The next run of a Snowflake task.

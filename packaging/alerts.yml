@@ -63,6 +63,29 @@ groups:
           summary: "{{ $labels.target }} is above its resting size with no reason."
           action: breakeven status
 
+      - alert: BreakevenSlowdown
+        expr: |
+          max by (job, target) (
+            breakeven_warehouse_added_latency_seconds > breakeven_warehouse_allowed_latency_seconds
+          )
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "The daemon's changes have slowed {{ $labels.target }} by more than is allowed."
+          action: breakeven status
+
+      # One long wait shows for five minutes, so this needs more than one.
+      - alert: BreakevenQueueing
+        expr: |
+          max by (job, target) (
+            breakeven_warehouse_queueing_seconds > breakeven_warehouse_max_queue_seconds
+          )
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Statements on {{ $labels.target }} queue for longer than max_queue."
+          action: breakeven status
+
       - alert: BreakevenRunnerFull
         expr: |
           max by (job, target) (

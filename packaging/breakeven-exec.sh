@@ -196,8 +196,9 @@ keep_asking() {
   done
 }
 
-# finish STATUS [SUCCEEDED]: releases every lease and exits. A lease that was not held from the
-# start must not teach a run time.
+# finish STATUS [SUCCEEDED]: releases every lease and exits. SUCCEEDED is true or false once the
+# command has run. A lease that held only part of a good run, or no run, is cancelled: it must
+# neither teach a run time nor say that the job failed.
 finish() {
   # shellcheck disable=SC2086
   trap '' $be_signals VTALRM
@@ -206,9 +207,12 @@ finish() {
   kill -s KILL $be_helpers $be_gates $be_witness
   be_releases=''
   for be_index in $be_leases; do
-    case "$be_granted " in *" $be_index "*) be_whole=${2:-false} ;; *) be_whole=false ;; esac
-    [ -z "$be_lost" ] || be_whole=false
-    call 3 7 DELETE "/v1/leases/$be_id-$be_index?succeeded=$be_whole" &
+    case "$be_granted " in *" $be_index "*) be_partial=$be_lost ;; *) be_partial=yes ;; esac
+    case ${2-}:$be_partial in
+      true: | false:*) be_end=$2 ;;
+      *) be_end='false&cancel=true' ;;
+    esac
+    call 3 7 DELETE "/v1/leases/$be_id-$be_index?succeeded=$be_end" &
     be_releases="$be_releases $!"
   done
   # shellcheck disable=SC2086
@@ -402,4 +406,4 @@ while :; do
   [ "$be_waited$be_gone" = 127yes ] || be_exit=$be_waited
   if [ "$be_waited" -le 128 ] || [ -z "$be_woken" ]; then break; fi
 done
-case ",$be_ok," in *",$be_exit,"*) finish "$be_exit" true ;; *) finish "$be_exit" ;; esac
+case ",$be_ok," in *",$be_exit,"*) finish "$be_exit" true ;; *) finish "$be_exit" false ;; esac

@@ -26,6 +26,7 @@ _breakeven() {
     done
     [[ $previous == --target ]] && wanted=TARGET
     [[ -z $wanted && $word != -* ]] && wanted=$positional
+    [[ $command == jobs && $wanted == NAME ]] && wanted=JOB
     case $wanted in
       '') choices=$flags ;;
       SIZE) choices='XS S M L XL 2XL 3XL 4XL 5XL 6XL' ;;
@@ -33,6 +34,7 @@ _breakeven() {
       TONE) choices='hold change notice alert' ;;
       TARGET) choices=$(_breakeven_names status name) ;;
       ID) choices=$(_breakeven_names leases id) ;;
+      JOB) choices=$(_breakeven_names jobs job) ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

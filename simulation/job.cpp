@@ -60,7 +60,8 @@ class JobProcess : public std::enable_shared_from_this<JobProcess> {
     }
     Work step = job_.work;
     step.runtime /= job_.steps;
-    found->second.submit({world_.now(), step, found->second.label(job_.terms.job)},
+    const std::uint32_t label = found->second.label(job_.terms.job);
+    found->second.submit({world_.now(), step, label, 0, hash_of_step(label, steps_done_)},
                          [self = shared_from_this()](const Finished& finished) {
                            if (self->steps_done_++ == 0) self->run_.size = finished.size;
                            self->succeeded_ = !finished.failed;

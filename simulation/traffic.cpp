@@ -58,4 +58,17 @@ Stream<Statement> statements_of(Stream<Task> tasks, const Work& shape, std::uint
   };
 }
 
+Stream<Statement> repeats_of(Stream<Task> tasks, std::vector<Work> known, std::uint64_t seed,
+                             double spread, std::uint32_t label) {
+  return [tasks = std::move(tasks), known = std::move(known), random = Random(seed), spread,
+          label]() mutable -> std::optional<Statement> {
+    const auto task = tasks();
+    if (!task) return std::nullopt;
+    const int index = random.between(0, static_cast<int>(known.size()) - 1);
+    Statement statement{task->at, known.at(index), label, 0, hash_of_step(label, index)};
+    statement.work.runtime = random.around(statement.work.runtime, spread);
+    return statement;
+  };
+}
+
 }  // namespace breakeven::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "simulation/work.hpp"
 
@@ -25,5 +26,10 @@ Stream<Task> tasks_of(const Traffic& traffic, std::uint64_t seed, WallTime from,
 
 // Each task becomes a statement that scales as `shape` does.
 Stream<Statement> statements_of(Stream<Task> tasks, const Work& shape, std::uint32_t label = 0);
+
+// Each task becomes a run of one of the `known` statements, picked at random, as a dashboard's
+// tiles are. Its time is that statement's, within `spread`, and history shows which it was.
+Stream<Statement> repeats_of(Stream<Task> tasks, std::vector<Work> known, std::uint64_t seed,
+                             double spread = 0.1, std::uint32_t label = 0);
 
 }  // namespace breakeven::sim

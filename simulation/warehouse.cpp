@@ -40,7 +40,8 @@ void Warehouse::submit(Statement statement, OnFinish on_finish) {
 }
 
 void Warehouse::run(Duration runtime, int count) {
-  for (int i = 0; i < count; ++i) submit({now_, {.runtime = runtime, .size = spec_.size}});
+  const Work work{.runtime = runtime, .size = spec_.size, .shares = false};
+  for (int i = 0; i < count; ++i) submit({now_, work});
 }
 
 void Warehouse::advance(WallTime to) {
@@ -52,7 +53,7 @@ void Warehouse::advance(WallTime to) {
 }
 
 bool Warehouse::drained() const {
-  return running_.empty() && queue_.empty() && arrivals_.next() == end_of_time;
+  return running_ == 0 && queue_.empty() && arrivals_.next() == end_of_time;
 }
 
 // Does all that is due now. What a callback submits or alters is picked up by the same loop.
@@ -60,15 +61,15 @@ void Warehouse::settle() {
   if (settling_) return;
   settling_ = true;
   do {
-    while (!running_.empty() && running_.top().at <= now_) end_first_running();
+    while (end_one_running()) {
+    }
     provision();
     arrive();
     dispatch();
     while (queue_deadline() <= now_) fail_first_queued();
     scale();
     note_peaks();
-    next_event_ = std::min({arrivals_.next(), running_.empty() ? end_of_time : running_.top().at,
-                            queue_deadline(), next_cluster_event()});
+    next_event_ = std::min({arrivals_.next(), queue_deadline(), next_cluster_event()});
   } while (next_event_ <= now_ || (!queue_.empty() && cluster_with_room() != nullptr));
   settling_ = false;
 }
@@ -90,7 +91,7 @@ void Warehouse::dispatch() {
   if (!queue_.empty() && active_clusters() == 0) {
     if (!spec_.auto_resume || blocked_) {
       while (!queue_.empty()) fail_first_queued();
-    } else if (running_.empty()) {
+    } else if (running_ == 0) {
       // Auto-resume waits for a drain: a statement sent during one was measured 20 s slower.
       resume();
     }
@@ -103,48 +104,70 @@ void Warehouse::dispatch() {
   }
 }
 
+// The least busy one.
 Warehouse::Cluster* Warehouse::cluster_with_room() {
-  const auto found = std::ranges::find_if(clusters_, [&](const Cluster& cluster) {
-    return cluster.active() && cluster.size && cluster.running < spec_.parameters.max_concurrency;
-  });
-  return found == clusters_.end() ? nullptr : &*found;
+  Cluster* found = nullptr;
+  int fewest = spec_.parameters.max_concurrency;
+  for (Cluster& cluster : clusters_) {
+    if (!cluster.active() || !cluster.size || cluster.running.size() >= fewest) continue;
+    found = &cluster;
+    fewest = cluster.running.size();
+  }
+  return found;
 }
 
 void Warehouse::begin(const Waiting& waiting, Cluster& cluster) {
-  const Work& work = waiting.statement.work;
+  const Statement& statement = waiting.statement;
+  const Work& work = statement.work;
   const WarehouseParameters& limits = spec_.parameters;
   const Size size = *cluster.size;
-  Duration runtime = work.runtime_at(size, limits.max_concurrency);
-  if (const Duration cold = std::min(runtime, cluster.cold_work); cold > 0s) {
-    cluster.cold_work -= cold;
-    runtime += from_seconds(to_seconds(cold) * (spec_.cold_slowdown - 1));
-  }
-  const bool times_out = limits.statement_timeout > 0s && runtime > limits.statement_timeout;
-  const WallTime end = now_ + (times_out ? limits.statement_timeout : runtime);
-  ++cluster.running;
+  const Duration warm = work.runtime_at(size, limits.max_concurrency);
+  const Duration cold = cluster.cache.begin(work.reads, warm);
+  const Duration runtime = warm + from_seconds(to_seconds(cold) * (spec_.cold_slowdown - 1));
+  const WallTime timeout =
+      limits.statement_timeout > 0s ? now_ + limits.statement_timeout : end_of_time;
+  const Real from_cache{cold > 0s ? 1 - to_seconds(cold) / to_seconds(warm) : 1};
+  const Running running{
+      waiting.id,
+      work.reads,
+      {.submitted = statement.at,
+       .started = now_,
+       .label = statement.label,
+       .serial = statement.serial,
+       .hash = statement.hash,
+       .cluster = static_cast<int>(&cluster - clusters_.data()) + 1,
+       .cache = cluster.cache_number,
+       .from_cache = work.reads == no_data ? std::nullopt : std::optional(from_cache),
+       .size = size,
+       .spilled = work.sizes_short(size, limits.max_concurrency) > 0,
+       .failed = now_ + runtime > timeout,
+       .by_daemon = statement.by_daemon}};
+  ++running_;
   ++cluster.running_at[index_of(size)];
-  running_.push({end,
-                 waiting.id,
-                 {.submitted = waiting.statement.at,
-                  .started = now_,
-                  .ended = end,
-                  .label = waiting.statement.label,
-                  .serial = waiting.statement.serial,
-                  .cluster = static_cast<int>(&cluster - clusters_.data()) + 1,
-                  .size = size,
-                  .spilled = work.sizes_short(size, limits.max_concurrency) > 0,
-                  .failed = times_out},
-                 static_cast<std::size_t>(&cluster - clusters_.data())});
+  if (work.shares) {
+    cluster.running.add(running, runtime, timeout, now_, spec_.slowing);
+  } else {
+    cluster.running.add(running, {}, std::min(now_ + runtime, timeout), now_, spec_.slowing);
+  }
 }
 
-void Warehouse::end_first_running() {
-  const Running ended = running_.top();
-  running_.pop();
-  Cluster& cluster = clusters_[ended.cluster];
-  --cluster.running;
-  --cluster.running_at[index_of(ended.outcome.size)];
-  if (cluster.retiring || ended.outcome.size > cluster.size) rebill(cluster);
-  finish(ended.id, ended.outcome);
+bool Warehouse::end_one_running() {
+  for (Cluster& cluster : clusters_) {
+    auto ended = cluster.running.take_ended(now_);
+    if (!ended) continue;
+    Finished& outcome = ended->item.outcome;
+    outcome.ended = now_;
+    outcome.failed = outcome.failed || ended->cut_short;
+    if (!outcome.failed && outcome.cache == cluster.cache_number) {
+      cluster.cache.keep(ended->item.reads);
+    }
+    --running_;
+    --cluster.running_at[index_of(outcome.size)];
+    if (cluster.retiring || outcome.size > cluster.size) rebill(cluster);
+    finish(ended->item.id, outcome);
+    return true;
+  }
+  return false;
 }
 
 WallTime Warehouse::queue_deadline() const {
@@ -161,7 +184,8 @@ void Warehouse::fail_first_queued() {
                       .label = waiting.statement.label,
                       .serial = waiting.statement.serial,
                       .size = spec_.size,
-                      .failed = true});
+                      .failed = true,
+                      .by_daemon = waiting.statement.by_daemon});
 }
 
 void Warehouse::finish(std::uint64_t id, const Finished& outcome) {
@@ -174,7 +198,7 @@ void Warehouse::finish(std::uint64_t id, const Finished& outcome) {
 
 WarehouseState Warehouse::state() const {
   if (active_clusters() == 0) {
-    return running_.empty() ? WarehouseState::suspended : WarehouseState::suspending;
+    return running_ == 0 ? WarehouseState::suspended : WarehouseState::suspending;
   }
   bool provisioned = false;
   for (const Cluster& cluster : clusters_) {
@@ -198,7 +222,8 @@ WarehouseReading Warehouse::reading() const {
                        .auto_suspend = spec_.auto_suspend,
                        .auto_resume = spec_.auto_resume,
                        .resumed_on = resumed_on_,
-                       .resource_monitor = spec_.resource_monitor};
+                       .resource_monitor = spec_.resource_monitor,
+                       .query_acceleration = spec_.query_acceleration};
   if (spec_.clusters) {
     row.scaling_policy = spec_.scaling_policy;
     row.started_clusters = started_clusters();

@@ -11,6 +11,9 @@
 #include <vector>
 
 #include "core/command.hpp"
+#include "core/measured.hpp"
+#include "simulation/cache.hpp"
+#include "simulation/sharing.hpp"
 #include "simulation/waits.hpp"
 #include "simulation/work.hpp"
 
@@ -29,6 +32,7 @@ struct WarehouseSpec {
   std::string unsupported_type;  // "ADAPTIVE" or "INTERACTIVE": every change is refused.
   WarehouseParameters parameters{.statement_timeout = 48h};
   std::string resource_monitor;
+  bool query_acceleration = false;  // Only reported: it changes no run time and no bill.
 
   // The daemon's role: whether it sees the warehouse, and holds MODIFY, OPERATE and MONITOR.
   bool visible = true;
@@ -36,15 +40,20 @@ struct WarehouseSpec {
   bool may_operate = true;
   bool may_monitor = true;
 
-  Duration provisioning = 1s;
+  Duration provisioning = resume_wait;
   // Snowflake documents a look for idle warehouses every 30 s, but real bills show no such delay.
   Duration suspend_check{};
   // Whether RESUME takes back a warehouse that is still SUSPENDING. Snowflake does not say.
   bool resume_ends_drain = true;
-  // A new cluster's first `warm_up` of work takes this much longer.
-  double cold_slowdown = 1.25;
+  // Work takes this many times as long until its cluster has read its data. Work that names no
+  // data is that slow for the first `warm_up` of it. A suspension or a resize loses the cache.
+  double cold_slowdown = usual_cold_factor;
   Duration warm_up = 30s;
+  // Each other statement on a cluster adds this share to a run time.
+  double slowing = slowing_per_statement;
 
+  // False leaves history's `from_cache` empty, as Snowflake's table function does.
+  bool reports_cache = true;
   std::size_t history_rows = 10'000;  // The latest statements to remember; may be 0.
   Duration timeline_step{};           // Zero keeps no timeline.
 };
@@ -55,10 +64,14 @@ struct Finished {
   WallTime ended;
   std::uint32_t label = 0;
   std::uint32_t serial = 0;
+  std::uint64_t hash = 0;
   int cluster = 0;  // Counted from 1; 0 if it never ran.
+  int cache = 0;    // Numbers the cache that it began with; one that is lost gets a new number.
+  std::optional<Real> from_cache;
   Size size = Size::xsmall;
   bool spilled = false;
   bool failed = false;  // It timed out, or the warehouse could not resume.
+  bool by_daemon = false;
 };
 
 struct WarehouseTotals {
@@ -94,7 +107,7 @@ class Warehouse {
   void feed(Stream<Statement> statements);
   // A time in the past means now. Callbacks may submit more.
   void submit(Statement statement, OnFinish on_finish = {});
-  // Submits `count` statements now, each taking `runtime` at the present size.
+  // Submits `count` statements now, each taking `runtime` at the present size, however many run.
   void run(Duration runtime, int count = 1);
   // Called for every statement.
   void watch(OnFinish on_finish) { watcher_ = std::move(on_finish); }
@@ -119,7 +132,7 @@ class Warehouse {
   WarehouseSpec& spec() { return spec_; }
   [[nodiscard]] Size size() const { return spec_.size; }
   [[nodiscard]] WarehouseState state() const;
-  [[nodiscard]] int running() const { return static_cast<int>(running_.size()); }
+  [[nodiscard]] int running() const { return running_; }
   [[nodiscard]] int queued() const { return static_cast<int>(queue_.size()); }
   [[nodiscard]] int started_clusters() const;
   [[nodiscard]] WarehouseReading reading() const;
@@ -134,6 +147,11 @@ class Warehouse {
   [[nodiscard]] const std::deque<MeteredHour>& metering() const { return metering_; }
 
  private:
+  struct Running {
+    std::uint64_t id;
+    DataId reads;
+    Finished outcome;
+  };
   struct Cluster {
     ClusterBill bill;
     int billed_nodes = 0;
@@ -141,8 +159,9 @@ class Warehouse {
     bool retiring = false;     // It takes no statement, and stops with its last one.
     std::optional<Size> size;  // What a statement that starts now gets; none until provisioned.
     WallTime ready_at = end_of_time;  // When compute that is being added arrives.
-    Duration cold_work{};
-    int running = 0;
+    Cache cache;
+    int cache_number = 0;
+    Sharing<Running> running;
     std::array<int, size_count> running_at{};
 
     [[nodiscard]] bool active() const { return on && !retiring; }
@@ -151,12 +170,6 @@ class Warehouse {
     Statement statement;
     std::uint64_t id;
   };
-  struct Running {
-    WallTime at;  // Its end.
-    std::uint64_t id;
-    Finished outcome;
-    std::size_t cluster;
-  };
 
   // Statements, in warehouse.cpp.
   void settle();
@@ -164,7 +177,7 @@ class Warehouse {
   void dispatch();
   void begin(const Waiting& waiting, Cluster& cluster);
   void finish(std::uint64_t id, const Finished& outcome);
-  void end_first_running();
+  bool end_one_running();
   void fail_first_queued();
   Cluster* cluster_with_room();
   [[nodiscard]] WallTime queue_deadline() const;
@@ -172,6 +185,7 @@ class Warehouse {
   // Clusters, in warehouse_clusters.cpp.
   void start_cluster();
   void retire_cluster();
+  void set_size(Cluster& cluster, Size size);
   void rebill(Cluster& cluster);
   void provision();
   void resize(Size size);
@@ -201,12 +215,13 @@ class Warehouse {
 
   Arrivals<Statement> arrivals_;
   std::deque<Waiting> queue_;
-  Heap<Running> running_;
+  int running_ = 0;
   std::map<std::uint64_t, OnFinish> awaited_;
   OnFinish watcher_;
   WallTime idle_since_;
 
   std::vector<Cluster> clusters_;
+  int caches_made_ = 0;
   WallTime last_scale_out_{};
   WallTime next_load_check_ = end_of_time;
   int peak_load_ = 0;  // Since the last check.

@@ -14,7 +14,7 @@ void Warehouse::pass_time(WallTime to) {
       if (cluster.billed_nodes > 0) totals_.cluster_time += span;
     }
     if (nodes > 0) totals_.uptime += span;
-    if (!running_.empty()) busy_node_time_ += nodes * span;
+    if (running_ > 0) busy_node_time_ += nodes * span;
     now_ = stop;
     if (now_ == hour_end_) close_hour();
     if (now_ == sample_end_) close_sample();
@@ -50,6 +50,7 @@ void Warehouse::note_peaks() {
 }
 
 void Warehouse::record(const Finished& outcome) {
+  if (outcome.by_daemon) return;
   if (outcome.failed) {
     ++totals_.failed;
     return;
@@ -95,7 +96,9 @@ std::vector<HistoryRow> Warehouse::history(WallTime since, int limit) const {
                     .execution = first->ended - first->started,
                     .size = first->size,
                     .job = labels_.at(first->label),
-                    .spilled = first->spilled});
+                    .spilled = first->spilled,
+                    .statement = first->hash});
+    if (spec_.reports_cache) rows.back().from_cache = first->from_cache;
   }
   return rows;
 }

@@ -66,9 +66,7 @@ void Warehouse::resize(Size size) {
     if (size > cluster.size) {
       cluster.ready_at = now_ + spec_.provisioning;
     } else {
-      // The nodes that go take their part of the cache with them.
-      if (size < cluster.size) cluster.cold_work = std::max(cluster.cold_work, spec_.warm_up / 2);
-      cluster.size = size;
+      set_size(cluster, size);
       cluster.ready_at = end_of_time;
       rebill(cluster);
     }
@@ -92,8 +90,8 @@ std::optional<Failure> Warehouse::resume() {
                        spec_.resource_monitor + "' has exceeded its quota."};
   }
   if (active_clusters() > 0) return std::nullopt;
-  if (!running_.empty() && !spec_.resume_ends_drain) return std::nullopt;
-  if (running_.empty()) {
+  if (running_ > 0 && !spec_.resume_ends_drain) return std::nullopt;
+  if (running_ == 0) {
     resumed_on_ = now_;
     ++totals_.resumes;
   }
@@ -113,11 +111,10 @@ void Warehouse::start_cluster() {
   auto cluster = std::ranges::find_if(clusters_, &Cluster::retiring);
   if (cluster == clusters_.end()) cluster = std::ranges::find(clusters_, false, &Cluster::on);
   if (cluster == clusters_.end()) cluster = clusters_.emplace(cluster);
-  if (!cluster->on) cluster->cold_work = spec_.warm_up;
   cluster->on = true;
   cluster->retiring = false;
   if (cluster->size >= spec_.size) {
-    cluster->size = spec_.size;
+    set_size(*cluster, spec_.size);
   } else {
     cluster->ready_at = now_ + spec_.provisioning;
   }
@@ -127,7 +124,8 @@ void Warehouse::start_cluster() {
 void Warehouse::retire_cluster() {
   Cluster* lightest = nullptr;
   for (Cluster& cluster : clusters_) {
-    if (cluster.active() && (lightest == nullptr || cluster.running <= lightest->running)) {
+    if (cluster.active() &&
+        (lightest == nullptr || cluster.running.size() <= lightest->running.size())) {
       lightest = &cluster;
     }
   }
@@ -135,6 +133,14 @@ void Warehouse::retire_cluster() {
   lightest->retiring = true;
   lightest->ready_at = end_of_time;
   rebill(*lightest);
+}
+
+// Data is spread over the nodes, so other nodes begin with an empty cache.
+void Warehouse::set_size(Cluster& cluster, Size size) {
+  if (cluster.size == size) return;
+  cluster.size = size;
+  cluster.cache = Cache(spec_.warm_up);
+  cluster.cache_number = ++caches_made_;
 }
 
 // A cluster keeps, and pays for, the nodes of the largest statement that still runs on it.
@@ -155,7 +161,7 @@ void Warehouse::provision() {
   for (Cluster& cluster : clusters_) {
     if (cluster.ready_at > now_) continue;
     cluster.ready_at = end_of_time;
-    cluster.size = spec_.size;
+    set_size(cluster, spec_.size);
     rebill(cluster);
   }
 }
@@ -194,14 +200,18 @@ WallTime Warehouse::scale_out_time() const {
 // Judged from the head of the queue, so that a long queue costs no more to look at.
 bool Warehouse::queue_repays_cluster() const {
   const int sample = std::min(queued(), 16);
-  Duration work{};
-  for (int i = 0; i < sample; ++i) work += queue_[i].statement.work.runtime_at(spec_.size);
   const int at_once = std::min(queued(), spec_.parameters.max_concurrency);
+  Duration work{};
+  for (int i = 0; i < sample; ++i) {
+    const Work& one = queue_[i].statement.work;
+    const double slowdown = one.shares ? 1 + spec_.slowing * (at_once - 1) : 1;
+    work += from_seconds(to_seconds(one.runtime_at(spec_.size)) * slowdown);
+  }
   return work * queued() / (sample * at_once) >= economy_threshold;
 }
 
 WallTime Warehouse::auto_suspend_time() const {
-  if (!running_.empty() || !queue_.empty() || spec_.auto_suspend == 0s) return end_of_time;
+  if (running_ > 0 || !queue_.empty() || spec_.auto_suspend == 0s) return end_of_time;
   const int active = active_clusters();
   if (active == 0 || active > cluster_range().min) return end_of_time;
   const Duration due = std::max(idle_since_ + spec_.auto_suspend, now_).time_since_epoch();
@@ -211,7 +221,9 @@ WallTime Warehouse::auto_suspend_time() const {
 
 WallTime Warehouse::next_cluster_event() const {
   WallTime next = std::min({next_load_check_, scale_out_time(), auto_suspend_time()});
-  for (const Cluster& cluster : clusters_) next = std::min(next, cluster.ready_at);
+  for (const Cluster& cluster : clusters_) {
+    next = std::min({next, cluster.ready_at, cluster.running.next_event()});
+  }
   return next;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/break_even.hpp"
+
 namespace breakeven::sim {
 
 int Work::sizes_short(Size at, int max_concurrency) const {
@@ -15,7 +17,7 @@ Duration Work::runtime_at(Size at, int max_concurrency) const {
   const int missing = sizes_short(at, max_concurrency);
   if (at == size && missing == 0) return runtime;
   const Duration scaled =
-      scaled_runtime(runtime, std::min(size, scales_to), std::min(at, scales_to), speedup);
+      scaled_runtime(runtime, std::min(size, scales_to), std::min(at, scales_to), speedup, scaling);
   return from_seconds(to_seconds(scaled) * std::pow(spill_slowdown, missing));
 }
 

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/break_even.hpp"
 #include "core/size.hpp"
 #include "core/time.hpp"
 
@@ -15,13 +14,21 @@
 
 namespace breakeven::sim {
 
-// How long a statement takes at each size.
+// Names what a statement reads: a table, or a part of one. 0 names nothing.
+using DataId = std::uint32_t;
+// For work that no cache helps: it scans nothing, or only rows that have just been loaded.
+inline constexpr DataId no_data = UINT32_MAX;
+
+// What a statement does, and how long that takes at each size.
 struct Work {
-  Duration runtime{};  // At `size`, with a warm cache and no spill.
+  Duration runtime{};  // At `size`: alone, with a warm cache and no spill.
   Size size = Size::xsmall;
-  double speedup = typical_speedup;  // For each step up,
-  Size scales_to = Size::x6large;    // as far as this size.
-  Size fits_at = Size::xsmall;       // Below this it spills.
+  std::optional<double> speedup;   // For each step up. None: as is usual for its length.
+  Size scales_to = Size::x6large;  // No larger size is faster.
+  Size fits_at = Size::xsmall;     // Below this it spills.
+  double scaling = 1;              // The share of the usual gain that it gets: 0 is none.
+  DataId reads = 0;
+  bool shares = true;  // False: it neither slows other statements nor is slowed by them.
 
   // Fewer statements to a cluster leave each more memory.
   [[nodiscard]] int sizes_short(Size at, int max_concurrency = 8) const;
@@ -36,7 +43,14 @@ struct Statement {
   Work work;
   std::uint32_t label = 0;   // From Warehouse::label; 0 has no name.
   std::uint32_t serial = 0;  // The caller's own number for it, given back in Finished.
+  std::uint64_t hash = 0;    // The same for each run of one statement; 0 is unknown.
+  bool by_daemon = false;    // It is billed, but is in neither history nor latencies.
 };
+
+// A hash for the statement at place `index` of a job.
+constexpr std::uint64_t hash_of_step(std::uint32_t label, int index) {
+  return (std::uint64_t{label} << 32U) + index + 1;
+}
 
 struct Task {
   WallTime at;

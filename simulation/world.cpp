@@ -33,7 +33,8 @@ void World::add_monitor(Monitor monitor) {
 void World::add_task(ScheduledTask task) {
   Warehouse& target = warehouse(task.warehouse);
   target.feed([task, label = target.label(task.name), turn = 0]() mutable {
-    return Statement{task.first + task.period * turn++, task.work, label};
+    return Statement{task.first + task.period * turn++, task.work, label, 0,
+                     hash_of_step(label, 0)};
   });
   tasks_.push_back(std::move(task));
 }

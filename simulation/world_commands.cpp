@@ -3,6 +3,8 @@
 namespace breakeven::sim {
 namespace {
 
+constexpr Duration own_statement_time = 1s;
+
 Answer done_unless(std::optional<Failure> failure) {
   if (failure) return std::move(*failure);
   return Done{};
@@ -27,6 +29,22 @@ Answer with_runner(World& world, const std::string& name, const auto& use) {
   return use(found->second);
 }
 
+Answer read_history(World& world, const ReadHistory& read) {
+  const auto took = world.run_query_on(read.run_on);
+  if (!took) return took.error();
+  History history{.took = *took};
+  for (const auto& [name, since] : read.wanted) {
+    // The name is only a filter: without the warehouse or the privilege there are just no rows.
+    const auto found = world.warehouses().find(name);
+    if (found == world.warehouses().end()) continue;
+    const Warehouse& warehouse = found->second;
+    if (!warehouse.spec().visible || !warehouse.spec().may_monitor) continue;
+    auto rows = warehouse.history(since, read.limit);
+    if (!rows.empty()) history.rows[name] = std::move(rows);
+  }
+  return history;
+}
+
 }  // namespace
 
 Outcome<Duration> World::run_query_on(std::string_view name) {
@@ -34,11 +52,12 @@ Outcome<Duration> World::run_query_on(std::string_view name) {
     const bool wakes =
         warehouse.spec().auto_resume && warehouse.state() == WarehouseState::suspended;
     auto failure = wakes ? warehouse.resume() : std::nullopt;
-    if (!failure) warehouse.run(1s);
+    const Work work{.runtime = own_statement_time, .speedup = 1, .reads = no_data, .shares = false};
+    if (!failure) warehouse.submit({.at = now_, .work = work, .by_daemon = true});
     return done_unless(std::move(failure));
   });
   if (const auto* failure = std::get_if<Failure>(&answer)) return *failure;
-  return Duration{1s};
+  return own_statement_time;
 }
 
 std::string World::runner_of(const Command& command) const {
@@ -73,15 +92,7 @@ Answer World::perform(const Command& command) {
         return with_warehouse(*this, read.warehouse,
                               [](Warehouse& warehouse) { return warehouse.spec().parameters; });
       },
-      [&](const ReadHistory& read) {
-        return with_warehouse(*this, read.warehouse, [&](Warehouse& warehouse) -> Answer {
-          const auto took = run_query_on(read.run_on);
-          if (!took) return took.error();
-          // Without the privilege there is no error, only fewer rows.
-          const int limit = warehouse.spec().may_monitor ? read.limit : 0;
-          return History{warehouse.history(read.since, limit), *took};
-        });
-      },
+      [&](const ReadHistory& read) { return read_history(*this, read); },
       [&](const ReadTasks&) -> Answer { return task_runs(); },
       [&](const ReadMonitors&) -> Answer { return monitors(); },
       [&](const ReadMetering& read) -> Answer {

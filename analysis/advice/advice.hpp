@@ -63,7 +63,7 @@ struct Advice {
   std::vector<std::string> notes;
 };
 
-// `history` must have its details. Of `settings`, only rates and hour values are used.
+// `history` must have its details. Of `settings`, only rates, hour_value and max_slowdown are used.
 Advice advise(const QueryHistory& history, const Account& account, const Settings& settings,
               const Progress& progress = {});
 

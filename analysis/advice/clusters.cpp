@@ -95,8 +95,11 @@ void check_spare_clusters(const Subject& subject, int usual, int peak, Findings&
   }
   const sim::WarehouseTotals after = subject.what_if([&](auto& tried) { tried = spec; }).totals;
   const Credits saved = subject.bill() - after.credits;
-  const Duration waited = after.latency.total() - subject.as_configured.totals.latency.total();
-  if (!subject.matters(saved - subject.hour_value * waited)) return;
+  const sim::WarehouseTotals& before = subject.as_configured.totals;
+  if (!subject.matters(subject.cost_of(before) - subject.cost_of(after)) ||
+      !subject.bearable(after.latency.mean(), before.latency.mean())) {
+    return;
+  }
 
   Finding finding = subject.finding("spare_clusters", "It runs more clusters than its work needs");
   finding.evidence = {fmt::format("Usually {} run at once, and {} at a peak; a cluster takes {}.",

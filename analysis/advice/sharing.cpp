@@ -58,7 +58,12 @@ struct Part {
   sim::WarehouseTotals totals;
 };
 
-// The size with the least credits plus waiting, found by stepping down from today's.
+Duration recorded_latency(const Group& work) {
+  return from_seconds(
+      work.mean([](const Query& query) { return to_seconds(query.end() - query.arrival); }));
+}
+
+// Steps down from today's size while that costs less and is not too slow.
 Part part_alone(const Subject& subject, const Uses& uses, Group work) {
   Part best{static_cast<Use>(work.key), std::move(work)};
   const UseFacts& facts = use_facts.at(best.work.key);
@@ -68,15 +73,16 @@ Part part_alone(const Subject& subject, const Uses& uses, Group work) {
   trial.spec.auto_suspend = facts.auto_suspend;
   trial.spec.clusters->min = 1;
   if (best.use != Use::bi) trial.spec.clusters->max = 1;
-  const auto score = [&](const sim::WarehouseTotals& totals) {
-    return totals.credits + subject.hour_value * totals.latency.total();
-  };
+  const Duration usual = recorded_latency(best.work);
   const int smallest = index_of(sizes_of(trial.spec.hardware).min);
   for (int size = index_of(subject.spec().size); size >= smallest || best.spec.name.empty();
        --size) {
     trial.spec.size = size_at(size);
     const sim::WarehouseTotals totals = subject.workload.run(trial).totals;
-    if (!best.spec.name.empty() && score(totals) >= score(best.totals)) break;
+    if (!best.spec.name.empty() && (subject.cost_of(totals) >= subject.cost_of(best.totals) ||
+                                    !subject.bearable(totals.latency.mean(), usual))) {
+      break;
+    }
     best.spec = trial.spec;
     best.totals = totals;
   }
@@ -103,21 +109,19 @@ Finding split_finding(const Subject& subject, const std::vector<Part>& parts, Cr
   std::vector<std::string> terms;
   std::vector<std::string> sql;
   for (const Part& part : parts) {
-    const double latency =
-        part.work.mean([](const Query& query) { return to_seconds(query.end() - query.arrival); });
     finding.evidence.push_back(fmt::format(
         "{}: {}, {} of the run time. Alone at {}, a statement takes {} where it took {}.",
         use_facts.at(part.work.key).name, counted(part.work.count(), "statement"),
         percent(to_seconds(part.work.execution) / to_seconds(subject.everything.execution)),
         name_of(part.spec.size), describe_wait(part.totals.latency.mean()),
-        describe_wait(from_seconds(latency))));
+        describe_wait(recorded_latency(part.work))));
     terms.push_back(figure(subject.daily(part.totals.credits)));
     sql.push_back(create_warehouse_sql(part.spec) + grants_for(subject, part));
   }
-  finding.arithmetic =
-      fmt::format("Together, {} credits a day. Apart, {} = {}, at a speed-up of {} for each size.",
-                  figure(subject.daily(subject.bill())), fmt::join(terms, " + "),
-                  figure(subject.daily(apart)), typical_speedup);
+  finding.arithmetic = fmt::format(
+      "Together, {} credits a day. Apart, {} = {}, if each statement scales as is usual for its "
+      "length.",
+      figure(subject.daily(subject.bill())), fmt::join(terms, " + "), figure(subject.daily(apart)));
   finding.fix = "Give each its own warehouse, and point its tool or tasks at it.";
   finding.snippets = {{"sql", fmt::format("{}", fmt::join(sql, "\n\n"))}};
   return finding;

@@ -4,6 +4,7 @@
 
 #include "analysis/advice/checks.hpp"
 #include "analysis/wording.hpp"
+#include "core/measured.hpp"
 
 namespace breakeven::analysis {
 namespace {
@@ -22,7 +23,7 @@ void check_spill(const Subject& subject, Findings& findings) {
   if (!subject.matters(spilling.credits) || size >= sizes_of(subject.spec().hardware).max) return;
 
   const Size larger = size_at(index_of(size) + 1);
-  const double speedup = typical_speedup * sim::spill_slowdown;
+  const double speedup = usual_speedup(spilling.mean_execution()) * sim::spill_slowdown;
   const Group worst = subject.group_by([&](const Query& query) {
     return spills(query) ? std::optional(subject.identity(query)) : std::nullopt;
   })[0];
@@ -41,8 +42,7 @@ void check_spill(const Subject& subject, Findings& findings) {
   finding.at_stake = subject.daily(spilling.credits);
   finding.arithmetic = fmt::format(
       "If {0} holds them in memory they run about {1} times faster at twice the rate: {2} x 2 / "
-      "{1} "
-      "= {3} credits a day.",
+      "{1} = {3} credits a day.",
       name_of(larger), figure(speedup), figure(finding.at_stake),
       figure(finding.at_stake * 2 / speedup));
 
@@ -116,7 +116,7 @@ std::optional<double> measured_speedup(const Subject& subject) {
 
 struct Slack {
   std::string evidence;
-  double speedup = typical_speedup;
+  std::optional<double> speedup;  // None: by each statement's length.
 };
 
 std::optional<Slack> slack_in(const Subject& subject) {
@@ -156,7 +156,7 @@ void check_slack(const Subject& subject, Findings& findings) {
   const Duration bearable = subject.as_configured.totals.latency.mean() * 5 / 4;
   Trial trial{.spec = subject.spec(), .speedup = slack->speedup};
   std::optional<std::pair<Size, sim::WarehouseTotals>> best;
-  const int steps = slack->speedup == typical_speedup ? size_count : 1;
+  const int steps = slack->speedup ? 1 : size_count;
   for (int step = 1; step <= steps && trial.spec.size > sizes_of(trial.spec.hardware).min; ++step) {
     trial.spec.size = size_at(index_of(size) - step);
     const sim::WarehouseTotals totals = subject.workload.run(trial).totals;

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <numeric>
-#include <queue>
 #include <unordered_map>
 
+#include "analysis/promise.hpp"
+#include "analysis/sharing.hpp"
 #include "core/snowflake_words.hpp"
 #include "core/text.hpp"
 
@@ -23,36 +23,6 @@ std::string shell_word(std::string_view text) {
   return quoted + "'";
 }
 
-// Splits each moment of a cluster equally among the statements that run on it.
-class ClusterClock {
- public:
-  void begin(const Query& query, std::uint32_t at, std::vector<float>& seconds) {
-    run_until(query.start(), seconds);
-    running_.emplace(query.end(), at, share_);
-  }
-
-  void run_until(WallTime time, std::vector<float>& seconds) {
-    while (!running_.empty() && std::get<0>(running_.top()) <= time) {
-      const auto [end, at, share_at_start] = running_.top();
-      pass(end);
-      running_.pop();
-      seconds[at] = static_cast<float>(share_ - share_at_start);
-    }
-    pass(time);
-  }
-
- private:
-  void pass(WallTime time) {
-    if (!running_.empty()) share_ += to_seconds(time - now_) / static_cast<double>(running_.size());
-    now_ = time;
-  }
-
-  using Running = std::tuple<WallTime, std::uint32_t, double>;
-  std::priority_queue<Running, std::vector<Running>, std::greater<>> running_;
-  WallTime now_;
-  double share_ = 0;  // The seconds of a statement that had run all along.
-};
-
 }  // namespace
 
 Subject::Subject(const QueryHistory& all, const WarehouseHistory& warehouse, const Account& account,
@@ -62,23 +32,22 @@ Subject::Subject(const QueryHistory& all, const WarehouseHistory& warehouse, con
       today(today_of(all, warehouse, account, settings.rates)),
       workload(all, warehouse.queries, today),
       as_configured(what_if([](sim::WarehouseSpec& spec) { spec.timeline_step = 24h; })) {
-  hour_value = listed_settings(settings, warehouse.name)
-                   .hour_value.value_or(
-                       default_hour_value(spec().size, settings.rates.per_node(spec().hardware)));
+  const WarehouseSettings listed = listed_settings(settings, warehouse.name);
+  hour_value = listed.hour_value;
+  max_slowdown = max_slowdown_of(listed);
   share_out_bill();
   everything = select([](const Query&) { return true; });
 }
 
 void Subject::share_out_bill() {
+  std::vector<Placement> runs;
+  runs.reserve(queries.size());
+  for (const Query& query : queries) runs.push_back({query.start(), query.end(), query.cluster});
+  const std::vector<double> seconds = seconds_alone(runs, 1);
   shares_.resize(queries.size());
-  std::map<int, ClusterClock> clusters;
-  for (const std::uint32_t at : order_of_start(queries)) {
-    clusters[queries[at].cluster].begin(queries[at], at, shares_);
-  }
-  for (auto& [number, cluster] : clusters) cluster.run_until(history.to, shares_);
   // A millisecond each, so that statements of no length still share the bill.
   for (std::size_t at = 0; at < queries.size(); ++at) {
-    shares_[at] = std::max(shares_[at], 0.001F) * static_cast<float>(nodes_of(queries[at].size));
+    shares_[at] = static_cast<float>(std::max(seconds[at], 0.001) * nodes_of(queries[at].size));
   }
   const double whole = std::accumulate(shares_.begin(), shares_.end(), 0.0);
   for (float& share : shares_) share = static_cast<float>(share / whole);
@@ -86,6 +55,14 @@ void Subject::share_out_bill() {
 
 bool Subject::matters(Credits credits) const {
   return credits >= Credits(1) && daily(credits) >= Credits(0.25) && credits >= bill() * 0.05;
+}
+
+bool Subject::bearable(Duration latency, Duration usual) const {
+  return !max_slowdown || latency - usual <= allowed_delay(usual, *max_slowdown);
+}
+
+Credits Subject::cost_of(const sim::WarehouseTotals& totals) const {
+  return hour_value ? totals.credits + *hour_value * totals.latency.total() : totals.credits;
 }
 
 std::vector<Group> Subject::group_by(const Key& key) const {

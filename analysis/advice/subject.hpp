@@ -48,7 +48,8 @@ class Subject {
   const Today today;
   const Workload workload;
   TrialResult as_configured;  // Its timeline is by the day.
-  CreditsPerHour hour_value;
+  std::optional<CreditsPerHour> hour_value;
+  std::optional<Real> max_slowdown;
   Group everything;
 
   [[nodiscard]] const sim::WarehouseSpec& spec() const { return today.spec; }
@@ -59,6 +60,11 @@ class Subject {
   [[nodiscard]] Credits daily(Credits credits) const { return credits / history.days(); }
   // Whether an amount over the whole history is worth a person's time.
   [[nodiscard]] bool matters(Credits credits) const;
+
+  // Whether a mean latency is within max_slowdown of the usual one, if that applies.
+  [[nodiscard]] bool bearable(Duration latency, Duration usual) const;
+  // Its credits, plus what its waiting is worth if there is an hour_value.
+  [[nodiscard]] Credits cost_of(const sim::WarehouseTotals& totals) const;
 
   // The most costly first. A statement with no key is left out.
   [[nodiscard]] std::vector<Group> group_by(const Key& key) const;

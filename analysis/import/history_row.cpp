@@ -1,6 +1,7 @@
 #include "analysis/import/history_row.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -17,6 +18,18 @@ bool is_unfinished(std::string_view status) {
   const std::string state = to_upper(status);
   return state == "RUNNING" || state == "QUEUED" || state == "BLOCKED" ||
          state == "RESUMING_WAREHOUSE";
+}
+
+// Despite its name, the column holds 0 to 1. A spreadsheet may give it a decimal comma. Replay can
+// do without it, so anything else is unknown and not an error.
+std::uint8_t cache_percent(std::string_view cell) {
+  std::string text(cell);
+  std::ranges::replace(text, ',', '.');
+  double share = -1;
+  const char* end = text.data() + text.size();
+  const bool read = std::from_chars(text.data(), end, share).ptr == end;
+  return read && share >= 0 && share <= 1 ? static_cast<std::uint8_t>(std::lround(100 * share))
+                                          : Query::unknown;
 }
 
 }  // namespace
@@ -84,6 +97,8 @@ std::optional<Query> ExportRow::timing(WallTime start, TimestampReader& timestam
 void ExportRow::describe(Query& query) const {
   using enum Column;
   query.id = short_hash((*this)[query_id]);
+  query.hash = short_hash((*this)[query_parameterized_hash]);
+  query.from_cache = cache_percent((*this)[percentage_scanned_from_cache]);
   if (count(cluster_number) > cluster_cap(Size::xsmall)) {
     refuse(cluster_number, "which is more clusters than a warehouse can have; export it again");
   }

@@ -28,6 +28,7 @@ WarehouseSettings limits_of(const Today& today, const ReplayOptions& options) {
   limits.name = today.spec.name;
   limits.dry_run = false;
   if (options.hour_value) limits.hour_value = options.hour_value;
+  if (options.max_slowdown) limits.guardrails.max_slowdown = options.max_slowdown;
   if (options.min_size || options.max_size) {
     const Size rest = limits.size.value_or(today.spec.size);
     const SizeRange given = limits.sizes.value_or(SizeRange{rest, rest});
@@ -52,7 +53,11 @@ WarehouseSettings idle_alone(WarehouseSettings limits) {
   limits = without_size(std::move(limits));
   limits.clusters.reset();
   limits.scaling_policy.reset();
-  limits.schedules.clear();
+  // Schedules stay for their guardrails, which hold for idle control too.
+  for (Schedule& schedule : limits.schedules) {
+    schedule.min_clusters.reset();
+    schedule.max_clusters.reset();
+  }
   return limits;
 }
 
@@ -60,6 +65,8 @@ void plan_trials(Study& study, const ReplayOptions& options, Duration timeline_s
   const Today& today = study.today;
   const auto add = [&](const WarehouseSettings& limits) -> Trial& {
     const Settings daemon{.max_lease = options.settings.max_lease,
+                          .poll_interval = options.settings.poll_interval,
+                          .zone = options.settings.zone,
                           .rates = options.settings.rates,
                           .warehouses = {limits}};
     return study.trials.emplace_back(Trial{today.spec, today.resizes, daemon, options.speedup});
@@ -69,7 +76,9 @@ void plan_trials(Study& study, const ReplayOptions& options, Duration timeline_s
   if (study.limits.clusters || study.limits.scaling_policy) add(without_size(study.limits));
   study.with_clusters = study.trials.size() - 1;
   if (study.limits.sizes) {
-    for (const double speedup : {speedup_range.min, speedup_range.max, options.speedup}) {
+    using Speedup = std::optional<double>;
+    for (const Speedup speedup :
+         {Speedup(speedup_range.min), Speedup(speedup_range.max), options.speedup}) {
       Trial& trial = add(study.limits);
       trial.speedup = speedup;
       trial.resizes = {};
@@ -126,6 +135,26 @@ Savings savings_of(const Study& study) {
   return savings;
 }
 
+Slowdown slowdown_of(const Study& study) {
+  const Duration usual = study.results.front().latency.mean;
+  Slowdown slowdown{.added = study.results.back().latency.mean - usual,
+                    .max_slowdown = max_slowdown_of(study.limits)};
+  if (usual > 0s) slowdown.share = to_seconds(slowdown.added) / to_seconds(usual);
+  if (slowdown.max_slowdown) slowdown.allowed = allowed_delay(usual, *slowdown.max_slowdown);
+  return slowdown;
+}
+
+double mean_usual_speedup(const std::vector<Study>& studies) {
+  Duration before{};
+  Duration after{};
+  for (const Study& study : studies) {
+    const Workload::StepUp step = study.workload->usual_step_up();
+    before += step.before;
+    after += step.after;
+  }
+  return after > 0s ? to_seconds(before) / to_seconds(after) : 1;
+}
+
 std::vector<std::string> notes_on(const Study& study) {
   const Today& today = study.today;
   std::vector<std::string> notes = today.assumptions;
@@ -139,6 +168,7 @@ std::vector<std::string> notes_on(const Study& study) {
        "It has no AUTO_SUSPEND, so it gets idle control only with idle = true in the config.");
   note(!today.resizes.empty() && study.limits.sizes,
        "Others resized it. With breakeven, those resizes are taken to be removed.");
+  note(slowdown_of(study).too_much(), "Its work would be slower than max_slowdown allows.");
   note(study.results.back().timed_out > 0,
        fmt::format("{} statements would pass the config's timeouts and be cancelled.",
                    study.results.back().timed_out));
@@ -160,6 +190,9 @@ WarehouseReplay summary_of(const Study& study) {
           .as_configured = study.results.front(),
           .with_breakeven = study.results.back(),
           .savings = savings_of(study),
+          .slowdown = slowdown_of(study),
+          .cold_factor = study.workload->cold_factor(),
+          .cold_factor_measured = study.workload->cold_factor_measured(),
           .notes = notes_on(study)};
 }
 
@@ -198,7 +231,7 @@ void note_unused_limits(Replay& all, const QueryHistory& history, const Settings
 }  // namespace
 
 Replay replay(const QueryHistory& history, const Account& account, const ReplayOptions& options) {
-  Replay all{.speedup = options.speedup, .notes = history.notes};
+  Replay all{.speedup_given = options.speedup.has_value(), .notes = history.notes};
   if (options.timelines) all.timeline_step = timeline_step_for(history.to - history.from);
 
   std::vector<Study> studies(history.warehouses.size());
@@ -211,6 +244,7 @@ Replay replay(const QueryHistory& history, const Account& account, const ReplayO
     plan_trials(study, options, all.timeline_step);
   });
   run_trials(studies, options.progress);
+  all.speedup = options.speedup ? *options.speedup : mean_usual_speedup(studies);
 
   for (const Study& study : studies) add_up(all, all.warehouses.emplace_back(summary_of(study)));
   std::ranges::stable_sort(all.warehouses, std::greater{},

@@ -6,13 +6,11 @@
 
 #include "analysis/history.hpp"
 #include "analysis/import/show_exports.hpp"
+#include "analysis/promise.hpp"
 #include "analysis/replay/workload.hpp"
 #include "core/settings.hpp"
 
 namespace breakeven::analysis {
-
-// History shows a statement at one size only, so sizes are replayed at these speed-ups too.
-inline constexpr Range<double> speedup_range{1.3, 2};
 
 struct ReplayOptions {
   Settings settings;  // The daemon's. A warehouse that it does not list gets idle control alone.
@@ -20,7 +18,8 @@ struct ReplayOptions {
   std::optional<Size> min_size;
   std::optional<Size> max_size;
   std::optional<CreditsPerHour> hour_value;
-  double speedup = typical_speedup;
+  std::optional<Real> max_slowdown;
+  std::optional<double> speedup;  // None: by each statement's length.
   bool timelines = false;
   Progress progress;
 };
@@ -53,6 +52,16 @@ struct Savings {
   [[nodiscard]] Credits total() const { return idle + clusters + size; }
 };
 
+// What the daemon adds to the mean latency, beside what it may add.
+struct Slowdown {
+  Duration added{};
+  double share = 0;                  // Of today's mean latency.
+  std::optional<Real> max_slowdown;  // None, as is `allowed`, with an hour_value alone.
+  std::optional<Duration> allowed;
+
+  [[nodiscard]] bool too_much() const { return allowed && added > *allowed; }
+};
+
 struct WarehouseReplay {
   std::string name;
   sim::WarehouseSpec today;
@@ -62,12 +71,16 @@ struct WarehouseReplay {
   Performance as_configured;
   Performance with_breakeven;
   Savings savings;
+  Slowdown slowdown;
+  double cold_factor = 1;
+  bool cold_factor_measured = false;
   std::vector<std::string> notes;
 };
 
 struct Replay {
   std::vector<WarehouseReplay> warehouses;  // The most costly first.
-  double speedup = typical_speedup;
+  double speedup = 1;  // As given; or else the mean for a step up, weighted by run time.
+  bool speedup_given = false;
   Duration timeline_step{};
   Credits as_configured;
   Credits with_breakeven;

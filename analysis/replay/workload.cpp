@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 #include <unordered_map>
 
+#include "core/break_even.hpp"
 #include "simulation/harness.hpp"
 
 namespace breakeven::analysis {
@@ -13,11 +15,12 @@ namespace {
 constexpr Duration longest_handover = 10s;
 // Writes that never let up are a stream, which keeps its own pace.
 constexpr Duration longest_pipeline_run = 8h;
-// Below this, fixed costs outweigh what more nodes could give.
+// A given speed-up is not applied below this, where fixed costs outweigh what more nodes give.
 constexpr Duration shortest_that_scales = 2s;
 
-sim::Work work_of(const Query& query, Duration runtime, double speedup) {
-  sim::Work work{.runtime = runtime, .size = query.size, .speedup = speedup};
+sim::Work work_of(const Query& query, Duration runtime, sim::DataId reads,
+                  std::optional<double> speedup) {
+  sim::Work work{.runtime = runtime, .size = query.size, .speedup = speedup, .reads = reads};
   if (query.spill == Spill::heavy && query.size < Size::x6large) {
     work.fits_at = size_at(index_of(query.size) + 1);
     work.runtime = from_seconds(to_seconds(runtime) / sim::spill_slowdown);
@@ -27,7 +30,7 @@ sim::Work work_of(const Query& query, Duration runtime, double speedup) {
     // It used only some of the nodes, so it loses nothing down to that many.
     const unsigned used = std::max((nodes_of(query.size) * query.load_percent + 50) / 100, 1);
     work.scales_to = size_at(static_cast<int>(std::bit_width(used - 1)));
-  } else if (runtime < shortest_that_scales) {
+  } else if (speedup && runtime < shortest_that_scales) {
     work.scales_to = query.size;
   }
   return work;
@@ -38,8 +41,13 @@ sim::Work work_of(const Query& query, Duration runtime, double speedup) {
 // Submits the statements to one simulated warehouse, each when it is due.
 class Workload::Player {
  public:
-  Player(const Workload& workload, const Trial& trial, sim::Warehouse& warehouse)
-      : workload_(workload), queries_(workload.queries_), trial_(trial), warehouse_(warehouse) {
+  Player(const Workload& workload, const Trial& trial, sim::Warehouse& warehouse,
+         std::vector<Placement>* placements)
+      : workload_(workload),
+        queries_(workload.queries_),
+        trial_(trial),
+        warehouse_(warehouse),
+        placements_(placements) {
     if (trial.daemon) {
       for (const NameId job : workload.repeated_jobs_) {
         labels_[job] = warehouse.label(workload.history_.jobs[job]);
@@ -86,8 +94,11 @@ class Workload::Player {
   }
 
   void follow(const sim::Finished& finished) {
-    if (finished.serial == 0) return;  // The daemon's own read of history.
-    const std::uint32_t at = finished.serial - 1;
+    if (finished.by_daemon) return;
+    const std::uint32_t at = finished.serial;
+    if (placements_ != nullptr) {
+      (*placements_)[at] = {finished.started, finished.ended, finished.cluster, finished.cache};
+    }
     const Duration delay = finished.ended - queries_[at].end();
     worst_delay_ = std::max(worst_delay_, delay);
     for_each_follower(at, [&](std::uint32_t next) { warehouse_.submit(statement(next, delay)); });
@@ -97,15 +108,18 @@ class Workload::Player {
     const Query& query = queries_[at];
     const auto label = labels_.find(query.job);
     return {.at = query.arrival + delay,
-            .work = work_of(query, workload_.warm_runtime_[at], trial_.speedup),
+            .work = work_of(query, workload_.work_.runtime[at], workload_.work_.reads[at],
+                            trial_.speedup),
             .label = label == labels_.end() ? 0 : label->second,
-            .serial = at + 1};
+            .serial = at,
+            .hash = query.hash};
   }
 
   const Workload& workload_;
   const Queries& queries_;
   const Trial& trial_;
   sim::Warehouse& warehouse_;
+  std::vector<Placement>* placements_;
   std::unordered_map<NameId, std::uint32_t> labels_;
   std::vector<bool> leads_;
   std::uint32_t next_ = 0;
@@ -118,29 +132,35 @@ Workload::Workload(const QueryHistory& history, const Queries& queries, const To
       first_follower_(queries.size(), none),
       next_sibling_(queries.size(), none),
       follows_(queries.size()) {
-  remove_cold_starts(today.spec);
   link_pipelines();
+  take_out_slowing(today);
   std::unordered_map<NameId, int> runs;
   for (const Query& query : queries) {
     if (query.job != 0 && ++runs[query.job] == 2) repeated_jobs_.push_back(query.job);
   }
 }
 
-// The model slows the first work after a resume, so that each extra suspension has its price.
-// History already holds that slowness for the resumes that really happened.
-void Workload::remove_cold_starts(const sim::WarehouseSpec& spec) {
-  warm_runtime_.reserve(queries_.size());
-  WallTime busy_until = queries_.front().arrival;
-  double cold = to_seconds(spec.warm_up);
-  for (const Query& query : queries_) {
-    if (spec.auto_suspend > 0s && query.arrival - busy_until > spec.auto_suspend) {
-      cold = to_seconds(spec.warm_up);
-    }
-    busy_until = std::max(busy_until, query.end());
-    const double slowed = std::min(to_seconds(query.execution) / spec.cold_slowdown, cold);
-    cold -= slowed;
-    warm_runtime_.emplace_back(query.execution - from_seconds(slowed * (spec.cold_slowdown - 1)));
+// The history is first run with no slowing, to see which statements the model runs side by side,
+// and on which cache. Taking out just what it would add there makes an unchanged warehouse replay
+// to its recorded times, even where the export does not say on which cluster a statement ran.
+void Workload::take_out_slowing(const Today& today) {
+  work_.reads.assign(queries_.size(), sim::no_data);
+  work_.runtime.reserve(queries_.size());
+  for (const Query& query : queries_) work_.runtime.push_back(query.execution);
+  Trial as_recorded{today.spec, today.resizes};
+  as_recorded.spec.slowing = 0;
+  std::vector<Placement> placements(queries_.size());
+  std::ignore = run(as_recorded, &placements);
+  work_ = unhindered(queries_, placements, today.spec);
+}
+
+Workload::StepUp Workload::usual_step_up() const {
+  StepUp sums;
+  for (const Duration runtime : work_.runtime) {
+    sums.before += runtime;
+    sums.after += scaled_runtime(runtime, Size::xsmall, Size::small);
   }
+  return sums;
 }
 
 void Workload::link_pipelines() {
@@ -185,7 +205,7 @@ void Workload::link_run(std::vector<std::uint32_t>& steps) {
   steps.clear();
 }
 
-TrialResult Workload::run(const Trial& trial) const {
+TrialResult Workload::run(const Trial& trial, std::vector<Placement>* placements) const {
   const Duration step = std::max<Duration>(trial.spec.timeline_step, 1min);
   const WallTime begin{(queries_.front().arrival - 1s).time_since_epoch() / step * step};
   std::optional<sim::World> snowflake_alone;
@@ -194,10 +214,12 @@ TrialResult Workload::run(const Trial& trial) const {
   sim::World& world = harness ? *harness : snowflake_alone.emplace(begin);
 
   sim::WarehouseSpec spec = trial.spec;
+  spec.cold_slowdown = work_.cold_factor;
+  spec.reports_cache = false;
   if (!trial.daemon) spec.history_rows = 0;
   if (!trial.resizes.empty()) spec.size = trial.resizes.front().size;
   sim::Warehouse& warehouse = world.add_warehouse(std::move(spec));
-  Player player(*this, trial, warehouse);
+  Player player(*this, trial, warehouse, placements);
 
   WallTime reported = queries_.front().arrival;
   const auto run_until = [&](WallTime time) {

@@ -8,6 +8,7 @@
 
 #include "analysis/history.hpp"
 #include "analysis/replay/today.hpp"
+#include "analysis/replay/unhindered.hpp"
 #include "core/settings.hpp"
 #include "simulation/warehouse.hpp"
 
@@ -18,7 +19,7 @@ struct Trial {
   sim::WarehouseSpec spec;
   std::span<const Resize> resizes;             // By people and pipelines.
   std::optional<Settings> daemon;              // None: Snowflake alone.
-  double speedup = typical_speedup;            // For each step in size.
+  std::optional<double> speedup;               // For each size. None: by each statement's length.
   std::function<bool(const Query&)> includes;  // Empty: every statement.
   std::function<void(Duration)> on_progress;   // Told of each stretch of time that is done.
 };
@@ -38,7 +39,17 @@ class Workload {
   Workload(const QueryHistory& history, const Queries& queries, const Today& today);
 
   // Safe to call from several threads.
-  [[nodiscard]] TrialResult run(const Trial& trial) const;
+  [[nodiscard]] TrialResult run(const Trial& trial) const { return run(trial, nullptr); }
+
+  // How many times as long work takes on a cold cache. It stands in for each trial's own.
+  [[nodiscard]] double cold_factor() const { return work_.cold_factor; }
+  [[nodiscard]] bool cold_factor_measured() const { return work_.cold_factor_measured; }
+  // The sum of the run times, and what is usual for them at the next size up.
+  struct StepUp {
+    Duration before{};
+    Duration after{};
+  };
+  [[nodiscard]] StepUp usual_step_up() const;
 
   // From its first statement to the end of the history.
   [[nodiscard]] Duration span() const { return history_.to - queries_.front().arrival; }
@@ -47,13 +58,14 @@ class Workload {
   class Player;
   static constexpr std::uint32_t none = UINT32_MAX;
 
-  void remove_cold_starts(const sim::WarehouseSpec& spec);
+  [[nodiscard]] TrialResult run(const Trial& trial, std::vector<Placement>* placements) const;
+  void take_out_slowing(const Today& today);
   void link_pipelines();
   void link_run(std::vector<std::uint32_t>& steps);
 
   const QueryHistory& history_;
   const Queries& queries_;
-  std::vector<ShortSpan> warm_runtime_;
+  Unhindered work_;
   std::vector<std::uint32_t> first_follower_;
   std::vector<std::uint32_t> next_sibling_;
   std::vector<bool> follows_;

@@ -92,7 +92,8 @@ std::string warehouse_html(const QueryHistory& history, const Replay& replay,
          element("span", format_duration(replay.timeline_step) + " steps, UTC") + "</p>" +
          timelines_html(one, {history.from, history.to}, replay.timeline_step) + "</div><div>" +
          table_html(comparison_table(one)) + element("p", comparison_key, "soft") +
-         list_html(one.notes, "soft") + "</div></div></details>\n";
+         element("p", describe_slowdown(one)) + list_html(one.notes, "soft") +
+         "</div></div></details>\n";
 }
 
 std::string replay_html(const QueryHistory& history, const Replay& replay) {

@@ -55,6 +55,21 @@ TextTable comparison_table(const WarehouseReplay& warehouse) {
        {"Worst delay", "", describe_wait(before.worst_delay), describe_wait(after.worst_delay)}}};
 }
 
+std::string describe_slowdown(const WarehouseReplay& warehouse) {
+  const Slowdown& slowdown = warehouse.slowdown;
+  const std::string limit = slowdown.max_slowdown && slowdown.allowed
+                                ? fmt::format("a max_slowdown of {}% allows {} longer",
+                                              figure(100 * slowdown.max_slowdown->value()),
+                                              describe_wait(*slowdown.allowed))
+                                : "its hour_value decides, as it has no max_slowdown";
+  return fmt::format(
+      "The average statement takes {} {} ({}); {}. A cold cache {} work {} times as slow.",
+      describe_wait(std::chrono::abs(slowdown.added)), slowdown.added < 0s ? "less" : "longer",
+      change(1, 1 + slowdown.share), limit,
+      warehouse.cold_factor_measured ? "made its" : "is taken to make",
+      figure(warehouse.cold_factor));
+}
+
 TextTable spend_table(const std::string& heading, const std::vector<Spend>& spend, Credits whole) {
   TextTable table{{heading, "Credits", "Share"}};
   for (const Spend& one : spend) {
@@ -75,12 +90,16 @@ std::string describe_size_saving(const Replay& replay) {
   const auto sized = [](const WarehouseReplay& one) { return one.limits.sizes.has_value(); };
   if (std::ranges::none_of(replay.warehouses, sized)) return {};
   const Savings& savings = replay.savings;
+  const std::string scaling =
+      replay.speedup_given
+          ? fmt::format("each size is {} times as fast as the one below", replay.speedup)
+          : "each statement scales as is usual for its length";
   return fmt::format(
-      "History shows a statement at one size only. Size saves {} credits if each size is {} times "
-      "as fast as the one below, and {} to {} for speed-ups from {} to {}. A statement that used "
-      "only some nodes is taken to need no more.",
-      figure(savings.size), replay.speedup, figure(savings.size_range.min),
-      figure(savings.size_range.max), speedup_range.min, speedup_range.max);
+      "History shows a statement at one size only. Size saves {} credits if {}, and {} to {} from "
+      "work that does not scale to work that doubles with each size. A statement that used only "
+      "some nodes is taken to need no more.",
+      figure(savings.size), scaling, figure(savings.size_range.min),
+      figure(savings.size_range.max));
 }
 
 }  // namespace breakeven::analysis

@@ -19,10 +19,10 @@ struct TextTable {
 // A row for each warehouse, and a total if there are several.
 TextTable credits_table(const Replay& replay);
 TextTable comparison_table(const WarehouseReplay& warehouse);
+std::string describe_slowdown(const WarehouseReplay& warehouse);
 inline constexpr std::string_view comparison_key =
     "Recorded is from the history, and the other columns are from the model. The worst delay is "
-    "the "
-    "most that any statement, such as a pipeline's last step, ends later than it really did.";
+    "the most that any statement, such as a pipeline's last step, ends later than it really did.";
 TextTable spend_table(const std::string& heading, const std::vector<Spend>& spend, Credits whole);
 
 std::string describe_saving(const Replay& replay);

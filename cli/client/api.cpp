@@ -1,5 +1,7 @@
 #include "cli/client/api.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/asio/io_context.hpp>
@@ -53,8 +55,9 @@ std::string target_path(const std::string& name) {
 
 std::string lease_path(const std::string& id) { return "/v1/leases/" + http::percent_encode(id); }
 
-ApiRequest release_call(const std::string& id, bool succeeded) {
-  return {"DELETE", lease_path(id) + (succeeded ? "?succeeded=true" : "?succeeded=false")};
+ApiRequest release_call(const std::string& id, LeaseEnd end) {
+  return {"DELETE", fmt::format("{}?succeeded={}{}", lease_path(id), end == LeaseEnd::succeeded,
+                                end == LeaseEnd::cancelled ? "&cancel=true" : "")};
 }
 
 struct Api::Attempt {

@@ -21,7 +21,9 @@ struct ApiRequest {
 
 std::string target_path(const std::string& name);
 std::string lease_path(const std::string& id);
-ApiRequest release_call(const std::string& id, bool succeeded);
+// `cancelled` says nothing of the job. Only `succeeded` teaches a run time.
+enum class LeaseEnd : std::uint8_t { succeeded, failed, cancelled };
+ApiRequest release_call(const std::string& id, LeaseEnd end);
 
 struct ApiError {
   int status = 0;       // 0 if no daemon answered.

@@ -33,9 +33,10 @@ void HeldLease::stop_waiting() {
   started_ = true;
 }
 
-void HeldLease::release(bool succeeded, const std::function<void()>& done) {
+void HeldLease::release(LeaseEnd end, const std::function<void()>& done) {
   if (std::exchange(ended_, true) || api_.route_count() == 0) return done();
-  ApiRequest call = release_call(Node(terms_)["id"].text(), succeeded && whole_run_);
+  if (end == LeaseEnd::succeeded && !whole_run_) end = LeaseEnd::cancelled;
+  ApiRequest call = release_call(Node(terms_)["id"].text(), end);
   call.timeout = release_patience / api_.route_count();
   api_.send(std::move(call), [this, done](const ApiResult& result) {
     if (!result && held_ && result.error().status != 404) {

@@ -24,7 +24,7 @@ class HeldLease {
   // The command is about to start, or to be refused.
   void stop_waiting();
   // Also for a request that got no answer, since it may have arrived.
-  void release(bool succeeded, const std::function<void()>& done);
+  void release(LeaseEnd end, const std::function<void()>& done);
 
  private:
   using Step = void (HeldLease::*)();

@@ -39,7 +39,7 @@ int run_leased(const LeasedRun& run) {
 
   run_until(
       io, [&] { return end || std::ranges::all_of(leases, &HeldLease::answered); }, run.patience);
-  bool succeeded = false;
+  LeaseEnd outcome = LeaseEnd::cancelled;  // Unless the command starts.
   if (!end) {
     std::ranges::for_each(leases, &HeldLease::stop_waiting);
     if (run.strict && !std::ranges::all_of(leases, &HeldLease::held)) {
@@ -48,12 +48,13 @@ int run_leased(const LeasedRun& run) {
       logging::flush();  // So that our lines come before the command's.
       job.start(run.command);
       while (!end) io.run_one();
-      succeeded = end->signal == 0 && std::ranges::count(run.ok_statuses, end->status) > 0;
+      const bool ok = end->signal == 0 && std::ranges::count(run.ok_statuses, end->status) > 0;
+      outcome = ok ? LeaseEnd::succeeded : LeaseEnd::failed;
     }
   }
 
   std::size_t released = 0;
-  for (HeldLease& lease : leases) lease.release(succeeded, [&] { ++released; });
+  for (HeldLease& lease : leases) lease.release(outcome, [&] { ++released; });
   run_until(io, [&] { return released == leases.size(); }, HeldLease::release_patience + 1s);
   if (end->signal == SIGINT) die_of_interrupt();
   return end->status;

@@ -1,7 +1,10 @@
 #include "cli/client/views.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "core/request.hpp"
@@ -19,6 +22,34 @@ std::string two_decimals(double value) { return format_fixed(value, 2); }
 std::string range_text(Node range) {
   return range["min"].text() +
          (range["min"].json() == range["max"].json() ? "" : " to " + range["max"].text());
+}
+
+std::string percent_text(Node share) {
+  return fmt::format("{:g}%", std::round(share.number() * 1'000) / 10);
+}
+
+// It may be a fraction of a second.
+std::string latency_text(Node span) {
+  if (span.seconds() >= 2min) return describe_duration(span.seconds());
+  return fmt::format("{:g} s", std::round(span.number() * 100) / 100);
+}
+
+std::string against_limit(Node measured, Node limit, std::string (*text_of)(Node)) {
+  return (measured ? text_of(measured) : "not measured yet") +
+         (limit ? "; limit " + text_of(limit) : "");
+}
+
+std::vector<std::string> broken_guardrails(Node target) {
+  const Node rails = target["warehouse"]["guardrails"];
+  std::vector<std::string> broken;
+  const auto check = [&](std::string_view what, Node measured, Node limit) {
+    if (!measured || !limit || measured.number() <= limit.number()) return;
+    broken.push_back(fmt::format("{} is {}, above the limit of {}", what, latency_text(measured),
+                                 latency_text(limit)));
+  };
+  check("added latency", rails["added_latency_seconds"], rails["allowed_latency_seconds"]);
+  check("queueing", rails["queueing_seconds"], rails["max_queue_seconds"]);
+  return broken;
 }
 
 Colour colour_of_tone(Node decision) {
@@ -45,6 +76,7 @@ std::pair<int, double> urgency_of(Node target) {
   const std::array signs{health == "failing",
                          health == "stale",
                          target["decision"]["tone"].text() == "alert",
+                         !broken_guardrails(target).empty(),
                          target[target["kind"].text()]["observed"]["queued"].number() > 0,
                          static_cast<bool>(target["override"]),
                          health != "ok",
@@ -101,6 +133,9 @@ Row target_row(Node fleet, Node target) {
            Colour::yellow});
     }
   }
+  for (std::string& broken : broken_guardrails(target)) {
+    row.notes.push_back({std::move(broken), Colour::yellow});
+  }
   if (target["dry_run"] && !fleet["dry_run"]) {
     row.notes.push_back({"dry run: no change is sent to this target", Colour::yellow});
   }
@@ -126,6 +161,21 @@ std::string cost_of(Node fleet) {
   return two_decimals(credits) + " credits" +
          (dollars > 0 ? " and $" + two_decimals(dollars) : "") + " an hour" +
          (unread > 0 ? " (not counting " + std::to_string(unread) + " unread)" : "");
+}
+
+// Spend that the totals leave out.
+std::string uncounted_in(Node fleet) {
+  std::string text;
+  if (const Node statements = fleet["statements_per_day"]) {
+    text = fmt::format(" The daemon sends Snowflake {} statements a day.", statements.text());
+  }
+  const auto accelerated = std::ranges::count_if(fleet["targets"].items(), [](Node target) {
+    return static_cast<bool>(target["warehouse"]["observed"]["query_acceleration"]);
+  });
+  if (accelerated == 0) return text;
+  return fmt::format(
+      "{} Query acceleration is on for {} warehouse{}; no meter or budget here counts it.", text,
+      accelerated, accelerated == 1 ? "" : "s");
 }
 
 std::string banners_of(const terminal::Style& style, Node fleet) {
@@ -183,7 +233,22 @@ std::vector<std::pair<std::string, std::string>> facts_about(Node target) {
       range_text(warehouse["observed"]["clusters"]) + ", " +
           warehouse["observed"]["scaling_policy"].text("?"));
   add("Cluster limits", warehouse["cluster_limits"], range_text(warehouse["cluster_limits"]));
-  add_credits("An hour sooner", "hour_value", " credits");
+  add("An hour sooner", warehouse["hour_value"],
+      two_decimals(warehouse["hour_value"].number()) + " credits");
+  const Node rails = warehouse["guardrails"];
+  const auto add_factor = [&](const char* label, Node factor, const char* unit) {
+    add(label, rails, factor ? two_decimals(factor.number()) + unit : "not measured yet");
+  };
+  add("Slowdown", rails, against_limit(rails["slowdown"], rails["max_slowdown"], percent_text));
+  add("Added latency", rails["added_latency_seconds"],
+      against_limit(rails["added_latency_seconds"], rails["allowed_latency_seconds"],
+                    latency_text));
+  add("Queueing", rails,
+      against_limit(rails["queueing_seconds"], rails["max_queue_seconds"], latency_text));
+  add("Stays up", rails["min_idle_seconds"],
+      describe_duration(rails["min_idle_seconds"].seconds()) + " idle");
+  add_factor("Cold cache", rails["cold_factor"], " times as long");
+  add_factor("One size up", rails["speedup"], " times as fast");
   add_credits("Above rest", "above_rest_credits_per_hour", " credits an hour");
   add_credits("Spent", "spent_credits", " credits");
   add_credits("Idle time saved", "saved_credits", " credits");
@@ -225,6 +290,7 @@ std::string fleet_view(const terminal::Style& style, Node fleet, std::size_t mos
   if (rows.size() < targets.size()) {
     total += " These are the worst " + std::to_string(most) + "; --all lists the rest.";
   }
+  total += uncounted_in(fleet);
   return banners_of(style, fleet) + targets_table(style, rows) +
          budgets_view(style, fleet["budgets"]) + "\n" + style.paragraph(Colour::dim, total) + "\n";
 }
@@ -235,6 +301,9 @@ std::string target_view(const terminal::Style& style, Node fleet, Node target) {
   for (auto& [label, value] : facts_about(target)) {
     label.resize(17, ' ');
     text += style.paint(Colour::dim, label) + printable(value) + "\n";
+  }
+  if (const Node note = target["warehouse"]["cost_note"]) {
+    text += "\n" + style.paragraph(Colour::yellow, note.text()) + "\n";
   }
   if (target["leases"].items().empty()) return text;
   return text + "\n" + leases_view(style, target["leases"], fleet["now"].time());

@@ -13,6 +13,7 @@
 #include "config/account_name.hpp"
 #include "config/config.hpp"
 #include "config/files.hpp"
+#include "config/warnings.hpp"
 #include "connectors/checkup/access.hpp"
 #include "connectors/checkup/checkup.hpp"
 #include "connectors/json/write.hpp"
@@ -189,6 +190,11 @@ int run_check(const Arguments& arguments) {
   if (const auto& snowflake = config.accounts.snowflake) {
     if (const auto doubt = config::account_doubt(*snowflake)) {
       findings.push_back({Finding::Level::warning, "snowflake", "`account` " + *doubt});
+    }
+  }
+  for (const WarehouseSettings& warehouse : settings.warehouses) {
+    for (std::string& warning : config::warnings_about(warehouse)) {
+      findings.push_back({Finding::Level::warning, warehouse.name, std::move(warning)});
     }
   }
   if (connect) {

@@ -19,9 +19,9 @@ int list_leases(const Arguments& arguments) {
 
 int release_lease(const Arguments& arguments) {
   const std::string id = *arguments.text("ID");
-  client::ApiRequest request = client::release_call(id, arguments.has("--succeeded"));
-  if (!arguments.has("--succeeded")) request.path += "&cancel=true";
-  client::call(client::find_endpoint(arguments), request);
+  using client::LeaseEnd;
+  const LeaseEnd end = arguments.has("--succeeded") ? LeaseEnd::succeeded : LeaseEnd::cancelled;
+  client::call(client::find_endpoint(arguments), client::release_call(id, end));
   std::cout << (arguments.has("--json") ? to_pretty_json(boost::json::object{{"released", id}})
                                         : "Released " + printable(id) + ". Its job is not stopped.")
             << '\n';

@@ -32,6 +32,7 @@ std::string replay_text(const analysis::QueryHistory& history, const analysis::R
     out.paragraph(one.name + ": " + analysis::describe(one.today), 0, terminal::Colour::bold);
     out.paragraph("breakeven controls " + analysis::describe_control(one.limits) + ".");
     out.table(comparison_table(one));
+    out.paragraph(describe_slowdown(one));
     for (const std::string& note : one.notes) {
       if (std::ranges::count(notes, note) == 0) out.paragraph(note, 0, terminal::Colour::yellow);
     }
@@ -59,6 +60,7 @@ int run_replay(const Arguments& arguments) {
   analysis::ReplayOptions options{.min_size = arguments.size("--min-size"),
                                   .max_size = arguments.size("--max-size"),
                                   .hour_value = hour_value_in(arguments),
+                                  .max_slowdown = max_slowdown_in(arguments),
                                   .speedup = speedup_in(arguments),
                                   .timelines = page.has_value(),
                                   .progress = std::ref(progress)};
@@ -93,6 +95,7 @@ Subcommand replay_command() {
           "limits, the daemon controls idle time alone.",
       .options = offline_options({{"--min-size", "SIZE", "Let the daemon go down to this size"},
                                   {"--max-size", "SIZE", "Let the daemon go up to this size"},
+                                  max_slowdown_option,
                                   hour_value_option,
                                   speedup_option}),
       .examples = {"breakeven replay history.csv --auto-suspend 60s --generation 2",

@@ -38,7 +38,7 @@ Subcommand status_command() {
               "RUN and WAIT count running and queued statements or tasks; ~ marks an estimate and "
               "? an unknown. AN HOUR is the cost of what runs now, in credits or dollars.",
           .options = client::with_endpoint_options(
-              {{.name = "TARGET", .help = "Show this target alone, with its limits and leases"},
+              {{.name = "TARGET", .help = "Show this target alone, with its guardrails and leases"},
                {.name = "--all", .help = "On a terminal, list more than the worst 15"},
                json_option}),
           .examples = {"breakeven status", "breakeven status TRANSFORM_WH"},

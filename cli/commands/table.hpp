@@ -18,6 +18,7 @@ Subcommand reload_command();
 Subcommand status_command();
 Subcommand log_command();
 Subcommand leases_command();
+Subcommand jobs_command();
 Subcommand release_command();
 Subcommand override_command();
 Subcommand exec_command();

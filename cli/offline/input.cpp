@@ -1,6 +1,7 @@
 #include "cli/offline/input.hpp"
 
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -191,10 +192,21 @@ std::optional<Hardware> generation_in(const Arguments& arguments) {
   throw UsageError("--generation takes 1 or 2");
 }
 
-double speedup_in(const Arguments& arguments) {
-  const double speedup = arguments.number(speedup_option.name).value_or(typical_speedup);
-  if (speedup < 1 || speedup > 4) throw UsageError("--speedup takes 1 (no gain) to 4");
+std::optional<double> speedup_in(const Arguments& arguments) {
+  const auto speedup = arguments.number(speedup_option.name);
+  if (speedup && (*speedup < 1 || *speedup > 4))
+    throw UsageError("--speedup takes 1 (no gain) to 4");
   return speedup;
+}
+
+std::optional<Real> max_slowdown_in(const Arguments& arguments) {
+  const auto text = arguments.text(max_slowdown_option.name);
+  if (!text) return std::nullopt;
+  double percent = -1;
+  const char* end = text->data() + text->size();
+  const std::string_view unit(std::from_chars(text->data(), end, percent).ptr, end);
+  if (unit == "%" && percent >= 0 && percent <= 1000) return Real{percent / 100};
+  throw UsageError("--max-slowdown takes 0% to 1000%, such as 10%");
 }
 
 std::optional<CreditsPerHour> hour_value_in(const Arguments& arguments) {

@@ -29,16 +29,22 @@ std::optional<OfflineInput> read_offline_input(const Arguments& arguments, bool 
 inline constexpr Option generation_option{
     .name = "--generation", .value = "N", .help = "The warehouse generation: 1 (default) or 2"};
 inline constexpr Option speedup_option{
-    .name = "--speedup", .value = "X", .help = "How much faster each size is (default: 1.6)"};
+    .name = "--speedup",
+    .value = "X",
+    .help = "How much faster each size is (default: by run time)"};
 inline constexpr Option hour_value_option{
     .name = "--hour-value",
     .value = "CREDITS",
-    .help = "What an hour sooner is worth (default: half the size's rate)"};
+    .help = "What an hour sooner is worth (default: keep the promise)"};
+inline constexpr Option max_slowdown_option{.name = "--max-slowdown",
+                                            .value = "PERCENT",
+                                            .help = "How much slower work may get (default: 10%)"};
 
 // The value of --html. It may not name a file that is also read.
 std::optional<std::string> report_file_in(const Arguments& arguments);
 std::optional<Hardware> generation_in(const Arguments& arguments);
-double speedup_in(const Arguments& arguments);
+std::optional<double> speedup_in(const Arguments& arguments);
+std::optional<Real> max_slowdown_in(const Arguments& arguments);
 std::optional<CreditsPerHour> hour_value_in(const Arguments& arguments);
 
 }  // namespace breakeven::cli

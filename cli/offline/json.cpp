@@ -56,6 +56,15 @@ json::object savings_json(const Savings& savings) {
       {"size_low", savings.size_range.min.value()}, {"size_high", savings.size_range.max.value()}};
 }
 
+json::object slowdown_json(const analysis::Slowdown& slowdown) {
+  return {
+      {"added_seconds", to_seconds(slowdown.added)},
+      {"share", slowdown.share},
+      {"max_slowdown",
+       slowdown.max_slowdown ? json::value(slowdown.max_slowdown->value()) : nullptr},
+      {"allowed_seconds", slowdown.allowed ? json::value(to_seconds(*slowdown.allowed)) : nullptr}};
+}
+
 json::object replayed_json(const WarehouseReplay& one) {
   return {{"name", one.name},
           {"statements", one.statements},
@@ -65,6 +74,9 @@ json::object replayed_json(const WarehouseReplay& one) {
           {"as_configured", performance_json(one.as_configured)},
           {"with_breakeven", performance_json(one.with_breakeven)},
           {"savings", savings_json(one.savings)},
+          {"slowdown", slowdown_json(one.slowdown)},
+          {"cold_factor", one.cold_factor},
+          {"cold_factor_measured", one.cold_factor_measured},
           {"notes", json_list(one.notes)}};
 }
 
@@ -105,6 +117,10 @@ json::object size_answer_json(const SizeAnswer& size) {
       {"size", name_of(size.quote.size)},
       {"runtime_seconds", to_seconds(size.quote.runtime)},
       {"credits", size.quote.credits.value()},
+      {"runtime_low_seconds", to_seconds(size.runtime.min)},
+      {"runtime_high_seconds", to_seconds(size.runtime.max)},
+      {"credits_low", size.credits.min.value()},
+      {"credits_high", size.credits.max.value()},
       {"waiting_credits", size.quote.waiting.value()},
       {"total_credits", size.quote.total().value()},
       {"pays_from_seconds", size.pays_from ? json::value(to_seconds(*size.pays_from)) : nullptr}};
@@ -137,12 +153,13 @@ std::string json_report(const QueryHistory& history, const Advice& advice) {
 }
 
 std::string json_report(const JobQuestion& question, const JobAnswer& answer) {
-  return to_pretty_json(json::object{{"size", name_of(question.size)},
-                                     {"runtime_seconds", to_seconds(question.runtime)},
-                                     {"speedup", question.speedup},
-                                     {"hour_value", question.prices.hour_value.value()},
-                                     {"best", name_of(answer.best.size)},
-                                     {"sizes", json_list(answer.sizes, size_answer_json)}});
+  return to_pretty_json(json::object{
+      {"size", name_of(question.size)},
+      {"runtime_seconds", to_seconds(question.runtime)},
+      {"speedup", answer.speedup},
+      {"hour_value", question.hour_value ? json::value(question.hour_value->value()) : nullptr},
+      {"best", name_of(answer.best.quote.size)},
+      {"sizes", json_list(answer.sizes, size_answer_json)}});
 }
 
 }  // namespace breakeven::cli

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -50,7 +51,11 @@ boost::json::array json_list(const Names& names) {
 }
 
 // The attributes of Terraform's snowflake_warehouse that the daemon sets.
-std::vector<std::string_view> controlled_attributes(const WarehouseSettings& warehouse) {
+std::vector<std::string_view> controlled_attributes(const WarehouseSettings& warehouse,
+                                                    const std::vector<BudgetSettings>& budgets) {
+  const bool shaped = std::ranges::any_of(budgets, [&](const BudgetSettings& budget) {
+    return budget.shape && std::ranges::count(budget.targets, warehouse.name) > 0;
+  });
   std::vector<std::string_view> names;
   const auto add = [&](bool controlled, std::string_view name) {
     if (controlled) names.push_back(name);
@@ -58,7 +63,7 @@ std::vector<std::string_view> controlled_attributes(const WarehouseSettings& war
   add(warehouse.sizes.has_value(), "warehouse_size");
   add(warehouse.clusters.has_value(), "min_cluster_count");
   add(warehouse.clusters.has_value(), "max_cluster_count");
-  add(warehouse.clusters || warehouse.scaling_policy, "scaling_policy");
+  add((warehouse.clusters && shaped) || warehouse.scaling_policy, "scaling_policy");
   add(warehouse.auto_suspend.has_value(), "auto_suspend");
   add(warehouse.lease_concurrency.has_value(), "max_concurrency_level");
   add(warehouse.statement_timeout.has_value(), "statement_timeout_in_seconds");
@@ -69,7 +74,7 @@ std::vector<std::string_view> controlled_attributes(const WarehouseSettings& war
 }  // namespace
 
 bool needs_modify(const WarehouseSettings& warehouse) {
-  return !controlled_attributes(warehouse).empty();
+  return !controlled_attributes(warehouse, {}).empty();
 }
 
 std::string privileges_for(const WarehouseSettings& warehouse) {
@@ -103,7 +108,8 @@ std::string snowflake_grants(const Settings& settings, const std::string& role) 
   if (!settings.history_warehouse.empty()) {
     sql += grant_sql("USAGE", settings.history_warehouse, role) + "\n";
   }
-  return sql + "-- Optional: to see spill in query history, and to reconcile budgets.\n" +
+  return sql +
+         "-- Optional: to see spill and cache use in query history, and to reconcile budgets.\n" +
          grant_database_role_sql("GOVERNANCE_VIEWER", role) + "\n" +
          grant_database_role_sql("USAGE_VIEWER", role) + "\n";
 }
@@ -168,7 +174,7 @@ std::string terraform_lines(const Settings& settings) {
   for (const WarehouseSettings& warehouse : settings.warehouses) {
     if (!needs_modify(warehouse)) continue;
     groups[{"snowflake_warehouse",
-            fmt::to_string(fmt::join(controlled_attributes(warehouse), ", "))}]
+            fmt::to_string(fmt::join(controlled_attributes(warehouse, settings.budgets), ", "))}]
         .push_back(warehouse.name);
   }
   for (const RunnerSettings& runner : settings.runners) {

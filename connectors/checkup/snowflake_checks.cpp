@@ -26,7 +26,8 @@ class SnowflakeCheck {
     check_default_warehouse();
     check_history_warehouse();
     if (std::ranges::any_of(settings_.warehouses, &WarehouseSettings::history)) {
-      co_await check_view("QUERY_HISTORY", "GOVERNANCE_VIEWER", "history shows no spill");
+      co_await check_view("QUERY_HISTORY", "GOVERNANCE_VIEWER",
+                          "history shows no spill or cache use");
     }
     if (!settings_.budgets.empty()) {
       co_await check_view("WAREHOUSE_METERING_HISTORY", "USAGE_VIEWER",
@@ -166,6 +167,10 @@ class SnowflakeCheck {
       add(Level::note, target.name,
           fmt::format("it is {} now, and its resting size is {}", name_of(*seen.size),
                       name_of(*target.size)));
+    }
+    if (seen.query_acceleration == true) {
+      add(Level::note, target.name,
+          "query acceleration is on; it is billed apart, and no meter or budget here counts it");
     }
     if (target.idle == false) return;
     if (!seen.auto_resume) {

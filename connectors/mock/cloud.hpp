@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -45,9 +46,11 @@ struct Options {
   std::function<WallTime()> clock;
   Credentials credentials;
   int partition_rows = 2'000;
-  std::string default_warehouse;  // The Snowflake user's.
-  bool account_usage = true;      // Whether the role may read those views.
-  bool rival_autoscaler = false;  // Application Auto Scaling has every service registered.
+  std::string default_warehouse;      // The Snowflake user's.
+  bool account_usage = true;          // Whether the role may read those views.
+  bool information_schema = true;     // Likewise, its functions.
+  bool rival_autoscaler = false;      // Application Auto Scaling has every service registered.
+  std::set<std::string> accelerated;  // The warehouses that have query acceleration on.
 };
 
 enum class Service : std::uint8_t { snowflake, aws, instance, prometheus, matillion, kubernetes };

@@ -21,9 +21,9 @@ void add_dashboards(sim::World& world) {
   sim::Warehouse& bi = world.add_warehouse({.name = "BI_WH", .size = Size::small, .started = true});
   const sim::Work shape{.size = Size::small, .speedup = 1.1};
   add_traffic(bi, "dashboards",
-              {.gap = 6s, .regular = true, .burst = {1, 2}, .runtime = 12s, .spread = 0.25}, shape);
+              {.gap = 6s, .regular = true, .burst = {1, 2}, .runtime = 6s, .spread = 0.25}, shape);
   add_traffic(bi, "reports",
-              {.gap = 2h, .regular = true, .burst = {800, 900}, .within_burst = 1s, .runtime = 13s},
+              {.gap = 2h, .regular = true, .burst = {800, 900}, .within_burst = 1s, .runtime = 4s},
               shape, 12min);
 }
 
@@ -113,6 +113,7 @@ hour_value = 6
 [warehouse.BI_WH]
 min_clusters = 1
 max_clusters = 4
+max_queue = "10s"
 
 [warehouse.LOAD_WH]
 

@@ -29,6 +29,12 @@ ResultSet run_statement(Site& site, const std::string& sql, const std::string& w
 ResultSet run_show(Site& site, SqlCursor sql);
 ResultSet run_select(Site& site, SqlCursor sql, const std::string& warehouse);
 
+// These take a SELECT after the name of its source.
+ResultSet history_view(Site& site, const SqlCursor& sql);
+ResultSet history_function(Site& site, const SqlCursor& sql);
+
+// The TO_TIMESTAMP_LTZ that follows these words and symbols.
+std::optional<WallTime> time_after(const SqlCursor& sql, const std::string& phrase);
 sim::Warehouse& visible_warehouse(Site& site, const std::string& name);
 SqlError missing_object(const std::string& kind, const std::string& name);
 SqlError sql_error_of(const Failure& failure);

@@ -20,7 +20,7 @@ std::string_view state_cell(const WarehouseReading& row) {
                                             : states.at(static_cast<std::size_t>(row.state));
 }
 
-json::array warehouse_row(const WarehouseReading& row, bool multi_cluster) {
+json::array warehouse_row(const WarehouseReading& row, bool multi_cluster, bool accelerated) {
   constexpr std::array<std::string_view, 8> constraints{
       "STANDARD_GEN_1", "STANDARD_GEN_2", "MEMORY_1X",  "MEMORY_1X_x86",
       "MEMORY_16X",     "MEMORY_16X_x86", "MEMORY_64X", "MEMORY_64X_x86"};
@@ -58,6 +58,7 @@ json::array warehouse_row(const WarehouseReading& row, bool multi_cluster) {
     cells.push_back(has ? count_cell(row.clusters->max) : json::value());
     cells.push_back(has ? count_cell(row.started_clusters) : json::value());
     cells.push_back(has ? json::value(to_upper(name_of(*row.scaling_policy))) : json::value());
+    cells.push_back(accelerated ? "true" : "false");
   }
   return cells;
 }
@@ -101,7 +102,8 @@ ResultSet show_warehouses(Site& site, SqlCursor& sql) {
     result.columns.insert(result.columns.end(), {{"min_cluster_count", "fixed"},
                                                  {"max_cluster_count", "fixed"},
                                                  {"started_clusters", "fixed"},
-                                                 {"scaling_policy"}});
+                                                 {"scaling_policy"},
+                                                 {"enable_query_acceleration"}});
   }
   for (const auto& [name, warehouse] : site.world.warehouses()) {
     const sim::WarehouseSpec& spec = warehouse.spec();
@@ -109,7 +111,8 @@ ResultSet show_warehouses(Site& site, SqlCursor& sql) {
                          (privilege == "OPERATE" && !spec.may_operate) ||
                          (privilege == "MONITOR" && !spec.may_monitor);
     if (!spec.visible || lacking || !is_like(name, pattern)) continue;
-    result.rows.push_back(warehouse_row(warehouse.reading(), multi_cluster));
+    result.rows.push_back(
+        warehouse_row(warehouse.reading(), multi_cluster, site.options.accelerated.contains(name)));
   }
   return result;
 }

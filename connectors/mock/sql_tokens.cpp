@@ -91,6 +91,12 @@ std::optional<SqlCursor> SqlCursor::after(std::string_view phrase) const {
   return std::nullopt;
 }
 
+SqlCursor SqlCursor::take_until(std::string_view phrase) {
+  SqlCursor before("");
+  while (!at_end() && !accept(phrase)) before.tokens_.push_back(take());
+  return before;
+}
+
 SqlToken SqlCursor::take() {
   if (at_end()) throw syntax_error();
   return tokens_[next_++];

@@ -31,6 +31,8 @@ class SqlCursor {
   void expect(std::string_view phrase);
   // The cursor just past their next occurrence, if there is one.
   [[nodiscard]] std::optional<SqlCursor> after(std::string_view phrase) const;
+  // Moves past them, or to the end, and returns what came before.
+  SqlCursor take_until(std::string_view phrase);
 
   SqlToken take();
   std::string name();

@@ -11,6 +11,7 @@ namespace breakeven::connectors {
 struct SqlStatement {
   std::string text;
   std::string warehouse;  // The stored name; empty for a statement that needs no compute.
+  Duration timeout = Duration::max();  // For a read: Snowflake cancels it then, or at the deadline.
 };
 
 // Runs one statement and blocks, for commands that have no event loop. It holds one partition of

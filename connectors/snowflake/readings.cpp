@@ -58,6 +58,21 @@ std::optional<Credits> credits_in(const Row& row, std::string_view column) {
   return Credits(*credits);
 }
 
+// FNV-1a, since the result is stored and std::hash may differ between builds.
+std::uint64_t statement_key(std::string_view parameterized_hash) {
+  if (parameterized_hash.empty()) return 0;
+  std::uint64_t key = 0xcbf29ce484222325;
+  for (const unsigned char byte : parameterized_hash) key = (key ^ byte) * 0x100000001b3;
+  return key;
+}
+
+// Despite its name, the column runs from 0 to 1. It is 0 also when nothing was scanned.
+std::optional<Real> cached_share_in(const Row& row) {
+  const std::optional<double> share = row.number("percentage_scanned_from_cache");
+  const bool known = row.number("bytes_scanned") > 0 && share >= 0 && share <= 1;
+  return known ? std::optional(Real(*share)) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<WarehouseReading> warehouse_in(const Row& row) {
@@ -87,6 +102,9 @@ std::optional<WarehouseReading> warehouse_in(const Row& row) {
   if (row.text("resource_monitor") != "null") {
     reading.resource_monitor = row.text("resource_monitor");
   }
+  if (const std::string on = keyword_in(row, "enable_query_acceleration"); !on.empty()) {
+    reading.query_acceleration = on == "TRUE";
+  }
   return reading;
 }
 
@@ -96,17 +114,21 @@ std::optional<HistoryRow> statement_in(const Row& row) {
   const std::optional<Duration> execution = milliseconds_in(row, "execution_time");
   const std::optional<Size> size = parse_size(row.text("warehouse_size"));
   if (!start || !end || *end < *start || !execution || !size) return std::nullopt;
+  if (keyword_in(row, "execution_status") != "SUCCESS") return std::nullopt;
   if (row.text("query_tag") == own_query_tag) return std::nullopt;
   return HistoryRow{
       .start = *start,
       .end = *end,
-      .queued = milliseconds_in(row, "queued_overload_time").value_or(Duration{}),
+      .queued = milliseconds_in(row, "queued_overload_time").value_or(Duration{}) +
+                milliseconds_in(row, "queued_provisioning_time").value_or(Duration{}),
       .execution = *execution,
       .size = *size,
       .job = job_name(row.text("query_text"), row.text("query_tag"),
                       row.text("query_parameterized_hash")),
       .spilled = row.number("bytes_spilled_to_local_storage") > 0 ||
                  row.number("bytes_spilled_to_remote_storage") > 0,
+      .statement = statement_key(row.text("query_parameterized_hash")),
+      .from_cache = cached_share_in(row),
   };
 }
 

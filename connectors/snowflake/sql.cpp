@@ -7,24 +7,6 @@
 namespace breakeven::connectors {
 namespace {
 
-// Of a statement's text, only dbt's node id leaves Snowflake.
-constexpr std::string_view history_columns =
-    "start_time, end_time, queued_overload_time, execution_time, warehouse_size, query_tag, "
-    R"(query_parameterized_hash, REGEXP_SUBSTR(query_text, '"node_id": *"[^"]+"') AS query_text)";
-
-std::string timestamp_sql(WallTime time) {
-  return fmt::format("TO_TIMESTAMP_LTZ({}, 3)", std::max(time.time_since_epoch(), 0ms).count());
-}
-
-int history_limit(const ReadHistory& read) { return std::clamp(read.limit, 1, 10'000); }
-
-std::string history_filter(const ReadHistory& read) {
-  return fmt::format(
-      "end_time > {} AND warehouse_size IS NOT NULL AND UPPER(execution_status) = 'SUCCESS' "
-      "ORDER BY end_time DESC LIMIT {}",
-      timestamp_sql(read.since), history_limit(read));
-}
-
 std::string role_sql(std::string_view role) {
   return role.empty() ? "<role>" : quote_name(stored_name(role));
 }
@@ -40,6 +22,10 @@ std::string stored_name(std::string_view identifier) {
     name += identifier[at];
   }
   return name;
+}
+
+std::string timestamp_sql(WallTime time) {
+  return fmt::format("TO_TIMESTAMP_LTZ({}, 3)", std::max(time.time_since_epoch(), 0ms).count());
 }
 
 bool may_be_unquoted(std::string_view name) {
@@ -63,21 +49,6 @@ std::string sql_of(const ReadMonitors&) { return "SHOW RESOURCE MONITORS"; }
 
 std::string sql_of(const ReadParameters& read) {
   return "SHOW PARAMETERS IN WAREHOUSE " + quote_name(read.warehouse);
-}
-
-std::string sql_of(const ReadHistory& read) {
-  return fmt::format(
-      "SELECT {}, bytes_spilled_to_local_storage, bytes_spilled_to_remote_storage "
-      "FROM SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY WHERE warehouse_name = {} AND {}",
-      history_columns, quote_text(read.warehouse), history_filter(read));
-}
-
-std::string live_history_sql(const ReadHistory& read) {
-  return fmt::format(
-      "SELECT {} FROM TABLE(SNOWFLAKE.INFORMATION_SCHEMA.QUERY_HISTORY_BY_WAREHOUSE("
-      "WAREHOUSE_NAME => {}, RESULT_LIMIT => {})) WHERE {}",
-      history_columns, quote_text(quote_name(read.warehouse)), history_limit(read),
-      history_filter(read));
 }
 
 std::string sql_of(const ReadMetering& read) {

@@ -6,7 +6,7 @@
 #include "core/command.hpp"
 #include "core/snowflake_words.hpp"
 
-// Every statement that the daemon sends.
+// Every statement that the daemon sends, but for history.hpp's.
 
 namespace breakeven::connectors {
 
@@ -21,6 +21,7 @@ inline constexpr std::string_view whoami_sql =
 // The name that an identifier stands for: upper case, unless it is in quotes.
 std::string stored_name(std::string_view identifier);
 bool may_be_unquoted(std::string_view name);
+std::string timestamp_sql(WallTime time);
 
 // `role` is as the config gives it, and may be empty.
 std::string grant_sql(std::string_view privileges, std::string_view warehouse,
@@ -29,15 +30,11 @@ std::string grant_database_role_sql(std::string_view database_role, std::string_
 
 std::string sql_of(const PollWarehouses&);
 std::string sql_of(const ReadParameters& read);
-std::string sql_of(const ReadHistory& read);
 std::string sql_of(const ReadTasks&);
 std::string sql_of(const ReadMonitors&);
 std::string sql_of(const ReadMetering& read);
 std::string sql_of(const AlterWarehouse& alter);
 std::string sql_of(const SuspendWarehouse& suspend);
 std::string sql_of(const ResumeWarehouse& resume);
-
-// History for a role that cannot see ACCOUNT_USAGE. It shows no spill.
-std::string live_history_sql(const ReadHistory& read);
 
 }  // namespace breakeven::connectors

@@ -89,7 +89,7 @@ Fallible<Done> SqlApi::read_result(const Call& call, Outcome<http::ClientReply> 
 Fallible<http::ClientReply> SqlApi::submit(const Call& call, const SqlStatement& statement,
                                            Effect effect) {
   const bool writes = effect != Effect::read;
-  const Duration limit = writes ? longest_statement : call.remaining();
+  const Duration limit = writes ? longest_statement : std::min(statement.timeout, call.remaining());
   // A write may run for long, but must not start long after it was decided.
   const Call starting = writes ? call.within(write_deadline) : call;
   std::string role = role_;

@@ -1,9 +1,10 @@
 #include "connectors/snowflake/warehouses.hpp"
 
-#include <algorithm>
+#include <array>
 
 #include "connectors/common/retry.hpp"
 #include "connectors/common/values.hpp"
+#include "connectors/snowflake/history.hpp"
 #include "connectors/snowflake/readings.hpp"
 #include "connectors/snowflake/sql.hpp"
 #include "core/text.hpp"
@@ -86,19 +87,28 @@ Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadParameters& rea
 }
 
 Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadHistory& read) {
-  const SteadyTime began = call.now().steady;
-  const RowReader<HistoryRow> reader = statement_in;
-  SqlStatement statement{sql_of(read), read.run_on};
-  auto rows = co_await collect(api, call, statement, reader);
-  if (!rows && lacks_privilege(rows.error())) {
-    statement.text = live_history_sql(read);
-    rows = co_await collect(api, call, statement, reader);
+  if (read.wanted.empty()) co_return History{};
+  const Now began = call.now();
+  Failure failure;
+  std::string refused;
+  constexpr std::array choices{HistorySources::both, HistorySources::function,
+                               HistorySources::view};
+  for (const HistorySources sources : choices) {
+    HistoryQuery query(read, sources, began.wall);
+    const SqlStatement statement{query.sql(), read.run_on, read.timeout};
+    if (statement.text == refused) continue;
+    const RowSink sink = [&](const Row& row) { query.take(row); };
+    const Outcome<Done> ran = co_await api.read(call, statement, sink);
+    if (ran) {
+      History history = std::move(query).finish();
+      history.took = call.now().steady - began.steady;
+      co_return history;
+    }
+    failure = ran.error();
+    if (!lacks_privilege(failure)) break;
+    refused = statement.text;
   }
-  if (!rows) {
-    co_return with_grant(rows.error(), grant_sql("USAGE", read.run_on, api.role()));
-  }
-  std::ranges::sort(*rows, {}, &HistoryRow::end);
-  co_return History{std::move(*rows), call.now().steady - began};
+  co_return with_grant(failure, grant_sql("USAGE", read.run_on, api.role()));
 }
 
 Async<Answer> carry_out(SqlApi& api, const Call& call, const ReadTasks& read) {

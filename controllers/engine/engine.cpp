@@ -4,6 +4,8 @@
 
 #include "controllers/engine/fleet.hpp"
 #include "controllers/engine/requests.hpp"
+#include "controllers/engine/statement_rate.hpp"
+#include "controllers/warehouse/warehouse.hpp"
 #include "core/reasons/target.hpp"
 
 namespace breakeven {
@@ -12,6 +14,7 @@ struct Engine::State {
   Settings settings;
   Gate gate;
   Restores restores;
+  StatementRate statements;
   // Both exist only while this host leads.
   std::optional<Requests> requests;
   std::optional<Fleet> fleet;
@@ -67,6 +70,7 @@ struct Engine::State {
   void handle(Now /*now*/, Follow /*follow*/) {
     abandon_callers();
     gate.on_leadership(false);
+    statements = {};
     fleet.reset();
     requests.reset();
   }
@@ -115,6 +119,7 @@ Output Engine::step(Now now, std::vector<Event> events) {
     std::visit([&](auto& happened) { state_->handle(now, happened); }, event);
   const SteadyTime wake = state_->advance(now);
   Output output = state_->gate.flush();
+  if (state_->fleet) state_->statements.count(now.steady, output.commands);
   output.wake = std::max(wake, now.steady);
   return output;
 }
@@ -146,6 +151,16 @@ std::vector<LeaseStatus> Engine::leases(Now now) const {
 std::vector<BudgetStatus> Engine::budgets(Now now) const {
   if (!state_->fleet) return {};
   return state_->fleet->budgets().statuses(now.wall);
+}
+
+std::vector<JobStatus> Engine::jobs(Now now, std::string_view target, std::string_view job) const {
+  const Target* found = state_->fleet ? state_->fleet->targets().find(target) : nullptr;
+  const auto* warehouse = dynamic_cast<const Warehouse*>(found);
+  return warehouse == nullptr ? std::vector<JobStatus>{} : warehouse->jobs(now, job);
+}
+
+std::optional<std::int64_t> Engine::statements_per_day(Now now) const {
+  return state_->statements.per_day(now.steady);
 }
 
 std::optional<Override> Engine::freeze() const {

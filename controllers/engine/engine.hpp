@@ -65,6 +65,11 @@ class Engine {
   [[nodiscard]] std::vector<LeaseStatus> leases(Now now) const;
   [[nodiscard]] std::vector<BudgetStatus> budgets(Now now) const;
   [[nodiscard]] std::optional<Override> freeze() const;
+  // Of one target. With a `job`, only its variants, with their estimates and plans.
+  [[nodiscard]] std::vector<JobStatus> jobs(Now now, std::string_view target,
+                                            std::string_view job = {}) const;
+  // The statements that the daemon sends to Snowflake, at the pace of the last day or less.
+  [[nodiscard]] std::optional<std::int64_t> statements_per_day(Now now) const;
 
  private:
   struct State;

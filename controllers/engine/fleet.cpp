@@ -104,7 +104,7 @@ void Fleet::on_result(Tick& tick, const SentCommand& sent, Answer& answer) {
   }
 }
 
-void Fleet::on_account_result(Tick& tick, const SentCommand& sent, const Answer& answer) {
+void Fleet::on_account_result(Tick& tick, const SentCommand& sent, Answer& answer) {
   if (!account_.on_result(tick, sent, answer))
     return budgets_.on_result(tick, sent.command.action, answer, spenders());
   for (const Warehouse* warehouse : account_.warehouses()) targets_.touch(*warehouse);

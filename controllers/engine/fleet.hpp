@@ -34,7 +34,7 @@ class Fleet {
   void configure_target(Tick& tick, const KindSettings& settings, Shared& shared);
   void retire(Tick& tick, Target& target);
   void list_warehouses();
-  void on_account_result(Tick& tick, const SentCommand& sent, const Answer& answer);
+  void on_account_result(Tick& tick, const SentCommand& sent, Answer& answer);
   [[nodiscard]] std::vector<budget::Spender> spenders() const;
   void review_budgets(Tick& tick);
 

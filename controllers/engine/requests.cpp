@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "controllers/target/refusal.hpp"
+#include "controllers/warehouse/warehouse.hpp"
 #include "core/fields.hpp"
 #include "core/reasons/target.hpp"
 #include "core/text.hpp"
@@ -190,6 +191,17 @@ std::optional<Refusal> Requests::apply(const Asked& asked, const ReleaseLease& r
     leases.release(asked.tick, *held->lease, request.succeeded);
   }
   asked.targets.touch(*held->target);
+  asked.tick.gate.acknowledge({asked.id, Accepted{}});
+  return std::nullopt;
+}
+
+std::optional<Refusal> Requests::apply(const Asked& asked, const ForgetJob& request) {
+  Target* target = configured_target(asked.targets, request.target);
+  if (target == nullptr) return no_such_target(request.target);
+  auto* warehouse = dynamic_cast<warehouse::Warehouse*>(target);
+  if (warehouse == nullptr || !warehouse->forget_job(asked.tick, request.job, asked.caller.name))
+    return Refusal{Kind::not_found, fmt::format("{} knows no job of that name.", target->name())};
+  asked.targets.touch(*target);
   asked.tick.gate.acknowledge({asked.id, Accepted{}});
   return std::nullopt;
 }

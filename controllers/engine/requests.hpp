@@ -35,6 +35,7 @@ class Requests {
   static std::optional<Refusal> apply(const Asked& asked, const TakeLease& request);
   static std::optional<Refusal> apply(const Asked& asked, const RenewLease& request);
   static std::optional<Refusal> apply(const Asked& asked, const ReleaseLease& request);
+  static std::optional<Refusal> apply(const Asked& asked, const ForgetJob& request);
   static std::optional<Refusal> apply(const Asked& asked, const Restore& request);
   void end_freeze(Tick& tick, Targets& targets, const Reason& reason, const std::string& by);
 

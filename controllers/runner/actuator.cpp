@@ -189,7 +189,10 @@ void Actuator::continue_pause(Tick& tick, const Situation& situation) {
   }
   const auto& alert = pause_.alert();
   const Reason* logged = std::exchange(pause_alert_, alert ? alert->reason : nullptr);
-  if (alert && alert->reason != logged) journal_.explain(tick, *alert);
+  if (!alert || alert->reason == logged) return;
+  // The last pause may have ended on the same alert, with nothing explained since.
+  journal_.log(tick, *alert);
+  journal_.explain(tick, *alert);
 }
 
 bool Actuator::protect_busy_instances(Tick& tick, const Situation& situation) {

@@ -67,7 +67,7 @@ runner::StoredState Runner::state() const {
                             .deployment = actuator_.protection().stored()};
   // A dry run prints its intents again after a restart.
   if (runner::runs_on<AdvicePlatform>(settings_)) state.advice = actuator_.suggestions().last();
-  if (undo_due()) state.undo.emplace();
+  if (undo_due()) state.undo = runner::StoredState::UndoDue{};
   return state;
 }
 

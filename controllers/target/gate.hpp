@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <deque>
 #include <optional>
 #include <string>
@@ -43,12 +42,6 @@ class Gate {
   std::optional<SentCommand> settle(CommandId id);
   // Drops a target's held writes, and the answers that it waits for.
   void forget_commands(const std::string& target);
-  template <class Kind>
-  [[nodiscard]] auto in_flight() const {
-    return std::ranges::count_if(sent_, [](const auto& sent) {
-      return std::holds_alternative<Kind>(sent.second.command.action);
-    });
-  }
 
   void on_stored(BatchId batch);
   // Returns the held writes, which will now never be sent.

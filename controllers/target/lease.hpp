@@ -31,8 +31,8 @@ struct Lease {
   bool alone = false;        // No other work was running when it came.
 
   // The rest is not stored.
-  Why why;                     // None until its target has planned for it.
-  bool borrowed_size = false;  // From the job before it.
+  Why why;                                 // None until its target has planned for it.
+  std::optional<Credits> resting_credits;  // What it was expected to cost at the resting size.
   SteadyTime asked;
   SteadyTime began;  // The grant.
   SteadyTime expires = never;

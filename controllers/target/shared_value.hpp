@@ -119,10 +119,12 @@ class SharedValue {
   // Call it only with a reading that was asked for after our last write had settled. `need` is none
   // while the daemon does not control the value.
   OutsideChange observe(T value, std::optional<Need> need, Now now) {
-    expire(now.wall);
+    // Only a reading without it can show that a write never landed.
+    const bool was_sent = std::ranges::count(state_.unconfirmed, value) > 0;
+    expire(now);
     if (need && need->overridden) end_increase();
     if (value == state_.known) return OutsideChange::none;
-    if (std::ranges::count(state_.unconfirmed, value) > 0) {
+    if (was_sent) {
       take_own(value);
       return OutsideChange::none;
     }
@@ -178,8 +180,12 @@ class SharedValue {
     if (state_.found == value && state_.unconfirmed.empty()) state_.found.reset();
   }
 
-  void expire(WallTime now) {
-    if (std::chrono::abs(now - state_.last_sent) > own_write_memory) state_.unconfirmed.clear();
+  void expire(Now at) {
+    const WallTime now = at.wall;
+    // A step of the wall clock must not disown a write that is in doubt.
+    if (std::chrono::abs(now - state_.last_sent) > own_write_memory &&
+        at.steady > lands_by_ + own_write_memory / 2)
+      state_.unconfirmed.clear();
     // A wall clock that is set back must not stretch a yield or an increase.
     const auto& until = state_.yielded_until;
     if (until && (now >= *until || *until > now + 2 * yield_span_)) end_yield();

@@ -45,16 +45,17 @@ void Account::set_warehouses(std::vector<Warehouse*> warehouses) {
 }
 
 std::string Account::query_host(const Tick& tick) const {
-  if (!shared_.history_warehouse.empty()) return shared_.history_warehouse;
+  if (dedicated_host_) return dedicated_host_->name;
   for (const Warehouse* warehouse : warehouses_) {
-    if (warehouse->can_host_query(tick.now)) return warehouse->reading()->name;
+    const auto host = warehouse->as_query_host(tick.now);
+    if (host && warehouse->reading()->running > 0) return host->name;
   }
   return {};
 }
 
 SteadyTime Account::step(Tick& tick) {
   if (warehouses_.empty()) return never;
-  SteadyTime wake = std::max(shared_.polls.due(warehouses_.size()), show_.due);
+  SteadyTime wake = std::max(shared_.polls.due(tick.settings.poll_interval), show_.due);
   if (tick.now.steady >= wake) {
     wake = show_.send_if_due(tick, PollWarehouses{});
     shared_.polls.on_sent(tick.now.steady);
@@ -64,12 +65,12 @@ SteadyTime Account::step(Tick& tick) {
   return wake;
 }
 
-bool Account::on_result(Tick& tick, const SentCommand& sent, const Answer& answer) {
+bool Account::on_result(Tick& tick, const SentCommand& sent, Answer& answer) {
   const SteadyTime now = tick.now.steady;
   const Action& action = sent.command.action;
   if (std::holds_alternative<PollWarehouses>(action)) {
     show_.answered(now, answer, 0s);
-    shared_.polls.on_answer();
+    shared_.polls.on_answer(std::holds_alternative<Failure>(answer) ? 0s : now - sent.asked);
     if (const auto* readings = std::get_if<std::vector<WarehouseReading>>(&answer)) {
       on_readings(tick, sent.asked, *readings);
     } else if (const auto* failure = std::get_if<Failure>(&answer)) {
@@ -83,6 +84,9 @@ bool Account::on_result(Tick& tick, const SentCommand& sent, const Answer& answe
       for (const TaskRun& task : *tasks) shared_.tasks[task.warehouse].push_back(task);
       ++shared_.tasks_revision;
     }
+  } else if (std::holds_alternative<ReadHistory>(action)) {
+    history_.on_answer(tick, sent, answer, warehouses_);
+    shared_.history_host.clear();
   } else if (std::holds_alternative<ReadActiveJobs>(action)) {
     on_active_jobs(tick, answer);
   } else {
@@ -93,9 +97,15 @@ bool Account::on_result(Tick& tick, const SentCommand& sent, const Answer& answe
 
 void Account::on_readings(Tick& tick, SteadyTime asked,
                           const std::vector<WarehouseReading>& readings) {
-  const std::string& host = tick.settings.history_warehouse;
-  const bool exact_host = std::ranges::count(readings, host, &WarehouseReading::name) > 0;
-  shared_.history_warehouse = exact_host ? host : to_upper(host);
+  dedicated_host_.reset();
+  if (const std::string& name = tick.settings.history_warehouse; !name.empty()) {
+    auto host = std::ranges::find(readings, name, &WarehouseReading::name);
+    if (host == readings.end())
+      host = std::ranges::find(readings, to_upper(name), &WarehouseReading::name);
+    const bool listed = host != readings.end();
+    dedicated_host_ = dedicated_host(listed ? host->name : to_upper(name),
+                                     listed ? &*host : nullptr, tick.settings.rates);
+  }
 
   std::vector<const WarehouseReading*> found(warehouses_.size());
   for (const WarehouseReading& reading : readings) {
@@ -106,6 +116,8 @@ void Account::on_readings(Tick& tick, SteadyTime asked,
   }
   for (std::size_t i = 0; i < warehouses_.size(); ++i)
     warehouses_[i]->on_reading(tick, asked, found[i]);
+  history_.read_if_due(tick, warehouses_, dedicated_host_);
+  shared_.history_host = history_.host();
 }
 
 void Account::on_active_jobs(Tick& tick, const Answer& answer) {

@@ -6,13 +6,15 @@
 
 #include "controllers/target/tick.hpp"
 #include "controllers/warehouse/account_state.hpp"
+#include "controllers/warehouse/history/history_reads.hpp"
 #include "core/backoff.hpp"
 
 namespace breakeven::warehouse {
 
 class Warehouse;
 
-// The reads that serve all warehouses at once: SHOW WAREHOUSES, SHOW TASKS and Matillion's jobs.
+// The reads that serve all warehouses at once: SHOW WAREHOUSES, SHOW TASKS, query history and
+// Matillion's jobs.
 class Account {
  public:
   AccountState& shared() { return shared_; }
@@ -22,7 +24,7 @@ class Account {
   [[nodiscard]] std::string query_host(const Tick& tick) const;
 
   // Returns false for an answer that is not its own. After any other, every warehouse must step.
-  bool on_result(Tick& tick, const SentCommand& sent, const Answer& answer);
+  bool on_result(Tick& tick, const SentCommand& sent, Answer& answer);
   // Returns when to step again.
   SteadyTime step(Tick& tick);
 
@@ -43,6 +45,8 @@ class Account {
   std::vector<Warehouse*> warehouses_;
   // Where each stored name goes, and whether the config spells it exactly.
   std::unordered_map<std::string, std::pair<std::size_t, bool>> places_;
+  std::optional<QueryHost> dedicated_host_;
+  HistoryReads history_;
   RepeatedRead show_{{1s, 30s}};
   RepeatedRead tasks_{{15min, 6h}};
   RepeatedRead jobs_{{15s, 2min}};

@@ -12,7 +12,7 @@ namespace breakeven::warehouse {
 // What the warehouses of one account share.
 struct AccountState {
   PollSchedule polls;
-  std::string history_warehouse;  // Its stored name; empty if the config names none.
+  std::string history_host;  // Where a read of history is under way, if one is.
   std::unordered_map<std::string, std::vector<TaskRun>> tasks;  // By warehouse.
   int tasks_revision = 0;
 };

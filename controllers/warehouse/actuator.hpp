@@ -17,8 +17,8 @@ class Actuator {
   [[nodiscard]] const ParameterReader& parameters() const { return parameters_; }
 
   [[nodiscard]] bool needs_parameters(const WarehouseSettings& settings) const {
-    return settings.lease_concurrency || settings.statement_timeout || settings.queued_timeout ||
-           shared_.concurrency.found();
+    return settings.lease_concurrency || settings.expected_concurrency ||
+           settings.statement_timeout || settings.queued_timeout || shared_.concurrency.found();
   }
 
   // A printed suspension lasts until the warehouse has work, or is really suspended.

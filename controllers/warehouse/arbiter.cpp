@@ -46,6 +46,7 @@ Proposal<Size> automatic_size(const Proposals& asked, const Situation& now) {
       pick = &base;
     }
   }
+  if (const auto& least = asked.queue.size; least && least->value > pick->value) pick = &*least;
   return {now.terms.sizes->clamp(pick->value), pick->why};
 }
 
@@ -59,7 +60,7 @@ Proposed<Size> needed_size(const Proposals& asked, const Situation& now,
 Proposal<CountRange> automatic_clusters(const Proposals& asked, CountRange limits) {
   Proposal<CountRange> pick{limits};
   CountRange& range = pick.value;
-  if (const auto& load = asked.clusters.min_clusters) {
+  if (const auto& load = asked.queue.min_clusters) {
     range.min = limits.clamp(load->value);
     pick.why = load->why;
   }
@@ -99,12 +100,10 @@ Proposed<ScalingPolicy> needed_policy(const Proposals& asked, const Situation& n
   if (!now.shared.policy.known()) return std::nullopt;
   if (asked.rest) return back_to(resting.scaling_policy, asked.rest);
   if (asked.config.scaling_policy) return asked.config.scaling_policy;
-  if (!is_open(now.terms.clusters)) return back_to(resting.scaling_policy, asked.rest);
-  // Someone who raises the maximum wants those clusters to start.
-  const auto& [size, min, max] = asked.overridden;
-  if (value_of(max) > value_of(min))
-    return Proposal<ScalingPolicy>{ScalingPolicy::standard, max->why, Authority::person};
-  return asked.budget.scaling_policy ? asked.budget.scaling_policy : asked.clusters.scaling_policy;
+  // Otherwise it is the user's own.
+  return asked.budget.scaling_policy && is_open(now.terms.clusters)
+             ? asked.budget.scaling_policy
+             : back_to(resting.scaling_policy, asked.rest);
 }
 
 // What is left of `wanted` once other writers have had their say. `within` applies our limits.
@@ -131,17 +130,9 @@ Proposed<T> beside_others(Proposed<T> wanted, const SharedValue<T>& setting, boo
 // A change of size that nobody waits for is put off while it would save nothing.
 void put_off_resize(const Proposals& asked, const Situation& now, Plan& plan) {
   if (!plan.size || plan.size->value == now.present.size || asked.leases.size || asked.rest ||
-      asked.overridden.size)
+      asked.overridden.size || asked.queue.size)
     return;
-  if (asked.leases.lingering) {
-    plan.size = asked.leases.lingering;
-  } else if (plan.size->value < now.present.size && now.present.up &&
-             now.now < now.seen.paid_until) {
-    plan.size = {now.present.size,
-                 {&reason::size_prepaid,
-                  {{"size", now.present.size}, {"left", now.seen.paid_until - now.now}}}};
-    plan.look_at = std::min(plan.look_at, now.seen.paid_until);
-  }
+  if (asked.leases.lingering) plan.size = asked.leases.lingering;
 }
 
 void explain_state(const Proposals& asked, bool size_held, Plan& plan) {
@@ -189,7 +180,7 @@ Plan arbitrate(const Proposals& asked, const Situation& now) {
                                ? asked.leases.concurrency
                                : back_to(resting.max_concurrency, asked.rest),
             .power = asked.idle.power,
-            .look_at = std::min({asked.leases.look_at, asked.load.look_at, asked.clusters.look_at,
+            .look_at = std::min({asked.leases.look_at, asked.load.look_at, asked.queue.look_at,
                                  asked.idle.look_at})};
   if (!asked.rest) {
     plan.auto_suspend = asked.config.auto_suspend;
@@ -208,7 +199,7 @@ Plan arbitrate(const Proposals& asked, const Situation& now) {
   plan.needs = {
       defended(plan.size, terms.sizes.has_value()),
       defended(plan.clusters, terms.clusters.has_value()),
-      defended(plan.scaling_policy, asked.config.scaling_policy || is_open(terms.clusters))};
+      defended(plan.scaling_policy, asked.config.scaling_policy || asked.budget.scaling_policy)};
 
   const auto needed = value_of(plan.size);
   const bool ordered = asked.rest.has_value();

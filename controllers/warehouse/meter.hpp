@@ -24,9 +24,9 @@ class Meter {
 
   void restore(const Totals& totals) { totals_ = totals; }
   void observe(const Observation& seen, CreditsPerHour per_node);
-  // Our SUSPEND was accepted. AUTO_SUSPEND would have left it up until `otherwise_until`.
-  void suspended(SteadyTime now, SteadyTime otherwise_until) {
-    unconfirmed_ = Suspension{now, otherwise_until, bill_.nodes()};
+  // Our SUSPEND was accepted. AUTO_SUSPEND would have left `nodes` up until `otherwise_until`.
+  void suspended(SteadyTime now, SteadyTime otherwise_until, int nodes) {
+    unconfirmed_ = Suspension{now, otherwise_until, nodes};
   }
   void add_history_cost(Credits credits) { totals_.history_cost += credits; }
 

@@ -29,11 +29,18 @@ struct Observation {
   std::optional<WallTime> resumed_on;  // By Snowflake's clock, which a jump of ours does not move.
 
   SteadyTime busy_since = long_ago;
-  SteadyTime last_busy = long_ago;
+  SteadyTime last_busy = long_ago;   // With work that is not our own.
   SteadyTime paid_until = long_ago;  // Stopping any compute before this time saves nothing.
   bool leased = false;               // What has run since the last one may have been a lease's.
   bool other_work = false;           // Work that took no lease has run lately.
   bool suspended_by_us = false;      // Our SUSPEND is what it is carrying out.
+  Duration last_job{};               // How long the last lease was held, if nothing has run since.
+  Credits saved;                     // By the meter, so far.
+
+  bool informed = false;                // History shows its work.
+  SteadyTime history_asked = long_ago;  // `last_busy` holds all that had ended by then.
+  bool hosting = false;                 // A read of ours is under way on it.
+  SteadyTime hosted_at = long_ago;
 
   [[nodiscard]] bool up() const { return state != WarehouseState::suspended; }
   [[nodiscard]] bool busy() const {
@@ -43,11 +50,6 @@ struct Observation {
   [[nodiscard]] int backlog() const { return running > 0 ? queued : 0; }
   // Whether any work ran since the one before.
   [[nodiscard]] bool saw_work() const { return busy() || resumed > at.steady - elapsed; }
-
-  // Often enough to follow the load of a warehouse that is up.
-  [[nodiscard]] SteadyTime next_look_at_load() const {
-    return at.steady + (backlog() > 0 ? 2s : 5s);
-  }
 
   [[nodiscard]] Observation without_own_reads() const {
     Observation users = *this;

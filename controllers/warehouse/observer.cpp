@@ -33,7 +33,9 @@ bool Observer::observe(const WarehouseReading& reading, const Circumstances& whe
   if (!next) return false;
   next->asked = when.asked;
   if (seen_) next->elapsed = std::min<Duration>(when.now.steady - seen_->at.steady, 1min);
-  next->own_reads = when.reading_history ? std::min(1, next->running) : 0;
+  next->hosting = when.hosting;
+  next->hosted_at = when.hosting ? when.now.steady : seen_ ? seen_->hosted_at : long_ago;
+  next->own_reads = when.hosting ? std::min(1, next->running) : 0;
   follow_work(*next, when);
 
   if (when.confirmed && next->state != WarehouseState::suspending) suspending_ = false;
@@ -41,22 +43,38 @@ bool Observer::observe(const WarehouseReading& reading, const Circumstances& whe
   meter_.observe(*next, when.per_node);
   next->paid_until = meter_.paid_until();
 
-  // A job's pauses are no gaps between jobs.
-  Observation occupied = next->without_own_reads();
-  if (when.announced) occupied.running = std::max(1, occupied.running);
-  timeline_.observe(occupied);
+  next->saved = meter_.totals().saved;
+
+  if (seen_ && next->resumed_on > seen_->resumed_on)
+    measured_.on_resume(*next->resumed_on, std::exchange(suspended_last_, false));
+  if (when.confirmed && next->state == WarehouseState::started) suspended_last_ = false;
+  pace_.observe(next->without_own_reads());
+  next->informed = pace_.informed();
+  next->history_asked = pace_.last_asked();
   seen_ = next;
   return true;
 }
 
+std::vector<Statement> Observer::observe(Now now, const HistoryPace::News& news,
+                                         std::span<const LeasedSpan> leases, const Terms& terms) {
+  if (news.truncated) measured_.on_truncated();
+  if (seen_ && !news.rows.empty()) {
+    // Polls miss short statements.
+    const WallTime last_end = std::min(now.wall, *pace_.stored().read_until);
+    seen_->last_busy = std::max(seen_->last_busy, now.steady_at(last_end));
+  }
+  return measured_.observe(news.rows, leases, terms);
+}
+
 void Observer::follow_work(Observation& next, const Circumstances& when) {
   const SteadyTime now = when.now.steady;
+  const bool busy = next.without_own_reads().busy();
   const bool was_busy = seen_ && seen_->busy();
   next.busy_since = next.busy() && !was_busy ? now : seen_ ? seen_->busy_since : long_ago;
 
   // With no time of resume, assume the latest that it can have been.
   const bool resumed_unseen = next.up() && seen_ && !seen_->up() && !next.resumed;
-  next.last_busy = next.busy() || !seen_ || resumed_unseen ? now : seen_->last_busy;
+  next.last_busy = busy || !seen_ || resumed_unseen ? now : seen_->last_busy;
   if (next.up()) next.last_busy = std::max(next.last_busy, next.resumed.value_or(long_ago));
 
   next.leased = when.leased || (seen_ && !seen_since_lease());
@@ -65,18 +83,22 @@ void Observer::follow_work(Observation& next, const Circumstances& when) {
   } else if (next.without_own_reads().saw_work()) {
     last_other_work_ = now;
   }
+  next.last_job = seen_ && last_other_work_ < lease_ended_ ? seen_->last_job : 0s;
   next.other_work = last_other_work_ >= now - other_work_memory;
 }
 
-void Observer::on_lease_end(SteadyTime now, bool announced) {
+void Observer::on_lease_end(SteadyTime now, Duration job) {
   lease_ended_ = now;
-  if (announced && seen_ && seen_->busy()) seen_->last_busy = now;
+  if (!seen_) return;
+  seen_->last_job = job;
+  if (job > 0s && seen_->busy()) seen_->last_busy = now;
 }
 
-void Observer::on_suspended(SteadyTime now, Duration auto_suspend, bool certain) {
-  suspending_ = true;
-  if (certain && seen_)
-    meter_.suspended(now, auto_suspend > 0s ? seen_->last_busy + auto_suspend : never);
+void Observer::on_suspended(SteadyTime now, const Terms& terms, bool certain) {
+  suspending_ = suspended_last_ = true;
+  if (!certain || !seen_) return;
+  meter_.suspended(now, terms.auto_suspend > 0s ? seen_->last_busy + terms.auto_suspend : never,
+                   nodes_of(terms.rest));
 }
 
 void Observer::on_resumed() {

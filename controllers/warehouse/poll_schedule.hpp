@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
 
 #include "core/time.hpp"
 
@@ -18,15 +17,15 @@ class PollSchedule {
     urgent_ = true;
   }
 
-  [[nodiscard]] SteadyTime due(std::size_t warehouses) const {
-    // In a large account some decision is always near, and each SHOW is long.
-    const Duration spacing =
-        urgent_ ? 250ms : std::max<Duration>(500ms, 3ms * static_cast<int>(warehouses));
+  [[nodiscard]] SteadyTime due(Duration poll_interval) const {
+    // An account whose SHOW is slow must not have one running most of the time.
+    const Duration spacing = urgent_ ? 250ms : std::max(poll_interval, 3 * last_took_);
     return std::max(wanted_, last_sent_ + spacing);
   }
   void on_sent(SteadyTime now) { last_sent_ = now; }
   // Every warehouse steps after an answer, and so says again what it wants.
-  void on_answer() {
+  void on_answer(Duration took) {
+    last_took_ = took;
     wanted_ = never;
     urgent_ = false;
   }
@@ -34,6 +33,7 @@ class PollSchedule {
  private:
   SteadyTime wanted_ = long_ago;
   SteadyTime last_sent_ = long_ago;
+  Duration last_took_{};
   bool urgent_ = false;
 };
 

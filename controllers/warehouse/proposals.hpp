@@ -40,9 +40,9 @@ struct LoadProposal {
   SteadyTime look_at = never;
 };
 
-struct ClusterProposals {
+struct QueueProposals {
   Proposed<int> min_clusters;
-  Proposed<ScalingPolicy> scaling_policy;
+  Proposed<Size> size;  // The least.
   SteadyTime look_at = never;
 };
 
@@ -52,6 +52,7 @@ struct PowerProposal {
   Proposal<Power> power;
   bool routine = true;  // Working and suspending in turn needs no entry in the journal.
   SteadyTime look_at = never;
+  bool wants_history = false;  // To confirm that it is idle.
 };
 
 // What the config keeps in place.
@@ -71,7 +72,7 @@ struct Proposals {
   Capacity scheduled;
   BudgetProposals budget;
   LoadProposal load;
-  ClusterProposals clusters;
+  QueueProposals queue;
   PowerProposal idle;
 };
 

@@ -3,17 +3,28 @@
 #include <optional>
 
 #include "controllers/target/records.hpp"
-#include "controllers/warehouse/meter.hpp"
+#include "controllers/warehouse/observer.hpp"
 #include "controllers/warehouse/warehouse_record.hpp"
 #include "core/fields.hpp"
 
 namespace breakeven::warehouse {
+
+struct HistoryRecord {
+  HistoryPace::Stored pace;
+  Measurements::Stored measured;
+
+  static void fields(auto& self, auto& field) {
+    field("pace", self.pace);
+    field("measured", self.measured);
+  }
+};
 
 // Stores a warehouse's own record whenever it changes, and its meter on the beat.
 class Recorder {
  public:
   static constexpr std::string_view warehouse_kind = "warehouse";
   static constexpr std::string_view meter_kind = "meter";
+  static constexpr std::string_view history_kind = "history";
 
   const WarehouseRecord& load_warehouse(const Fields& fields) {
     return record_.emplace(from_fields<WarehouseRecord>(fields));
@@ -22,6 +33,9 @@ class Recorder {
     return totals_ = from_fields<Meter::Totals>(fields);
   }
 
+  static void save_history(Tick& tick, Records& records, const HistoryRecord& record) {
+    records.save(tick, std::string(history_kind), "", to_fields(record));
+  }
   void save(Tick& tick, Records& records, WarehouseRecord record, const Meter::Totals& totals) {
     if (record != record_) {
       records.save(tick, std::string(warehouse_kind), "", to_fields(record));

@@ -86,9 +86,7 @@ void SharedSettings::end_yields() {
 
 void SharedSettings::end_contests(const Pin& pin) {
   if (pin.size || pin.rest) size.end_contest();
-  if (!pin.min_clusters && !pin.max_clusters && !pin.rest) return;
-  clusters.end_contest();
-  policy.end_contest();
+  if (pin.min_clusters || pin.max_clusters || pin.rest) clusters.end_contest();
 }
 
 bool SharedSettings::any_to_undo() const {

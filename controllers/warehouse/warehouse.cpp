@@ -13,7 +13,7 @@ namespace {
 constexpr Duration poll_while_suspended = 30s;
 constexpr Duration poll_while_up = 15s;
 constexpr Duration reading_lasts = 60s;
-constexpr int most_history_reads = 4;  // At once, in the whole account.
+constexpr double most_for_history = 0.005;  // Of the bill.
 // One empty reply must not make us forget what there is to restore.
 constexpr int misses_before_forgetting = 20;
 
@@ -21,13 +21,11 @@ constexpr int misses_before_forgetting = 20;
 
 Warehouse::Warehouse(std::string name, Tick& tick, AccountState& account)
     : Target(name, tick.now, reading_lasts), account_(account), settings_{.name = std::move(name)} {
-  start_afresh(tick.now);
+  start_afresh();
 }
 
-void Warehouse::start_afresh(Now now) {
-  parts_.emplace(Parts{.history = HistoryReader(now.steady),
-                       .policies = Policies(leases(), journal()),
-                       .actuator = Actuator(writer())});
+void Warehouse::start_afresh() {
+  parts_.emplace(Parts{.policies = Policies(leases(), journal()), .actuator = Actuator(writer())});
 }
 
 void Warehouse::configure(Tick& tick, const WarehouseSettings& settings) {
@@ -48,7 +46,7 @@ void Warehouse::on_reading(Tick& tick, SteadyTime asked, const WarehouseReading*
     journal().log(tick, {&reason::warehouse_recreated});
     const auto policy = parts_->actuator.shared().policy.state();
     forget(tick, reading->created_on);
-    start_afresh(tick.now);
+    start_afresh();
     // An ALTER that was meant for the old one may have reached this one, and the config does not
     // say what scaling policy to go back to.
     if (policy.found && (writer().writing() || reading->scaling_policy != policy.found))
@@ -63,9 +61,8 @@ void Warehouse::on_reading(Tick& tick, SteadyTime asked, const WarehouseReading*
       .now = tick.now,
       .per_node = tick.settings.rates.per_node(reading->hardware),
       .confirmed = !writer().writing() && asked >= writer().settled_at(),
-      .reading_history = parts_->history.reading_here(),
-      .leased = !leases().all().empty(),
-      .announced = any_announced(leases().all())};
+      .hosting = account_.history_host == reading->name,
+      .leased = !leases().all().empty()};
   if (!reading->unsupported_type.empty() || !parts_->observer.observe(*reading, when))
     return freshness().on_failure("its row in SHOW WAREHOUSES lacks a state, a size or a count");
   freshness().on_reading(asked, reading_lasts);
@@ -86,7 +83,7 @@ void Warehouse::observe(Tick& tick) {
     for (const Why& why : parts.actuator.shared().observe(*reading_, seen, parts.needs))
       journal().log(tick, why);
   }
-  parts.policies.observe(tick, seen, terms, parts.observer.timeline());
+  parts.policies.observe(tick, seen, terms);
 }
 
 void Warehouse::on_active_jobs(Tick& tick, const std::vector<ActiveJob>& jobs) {
@@ -99,9 +96,7 @@ void Warehouse::on_answer(Tick& tick, const SentCommand& sent, Answer& answer) {
   const SteadyTime now = tick.now.steady;
   const auto* failure = std::get_if<Failure>(&answer);
   Actuator& actuator = parts_->actuator;
-  if (const auto* history = std::get_if<ReadHistory>(&action)) {
-    on_history(tick, *history, answer);
-  } else if (std::holds_alternative<ReadParameters>(action)) {
+  if (std::holds_alternative<ReadParameters>(action)) {
     const bool current = !writer().writing() && sent.asked >= writer().settled_at();
     if (const auto* read = actuator.parameters().on_answer(now, answer, current))
       actuator.shared().concurrency.observe(read->max_concurrency, std::nullopt, tick.now);
@@ -109,39 +104,63 @@ void Warehouse::on_answer(Tick& tick, const SentCommand& sent, Answer& answer) {
     actuator.on_altered(now, alter->change, answer);
     if (!failure && alter->change.auto_suspend)
       reading_->auto_suspend = *alter->change.auto_suspend;
-    // Status should show the change at once.
-    account_.polls.hurry();
   } else if (std::holds_alternative<ResumeWarehouse>(action)) {
     if (!failure) parts_->observer.on_resumed();
   } else if (!failure || failure->fault == Fault::unknown_outcome) {
-    parts_->observer.on_suspended(now, reading_->auto_suspend, !failure);
+    parts_->observer.on_suspended(now, parts_->terms, !failure);
   }
 }
 
-void Warehouse::on_history(Tick& tick, const ReadHistory& asked, Answer& answer) {
-  Parts& parts = *parts_;
-  // A read from before the warehouse was made anew is no longer awaited.
-  if (!parts.history.reading()) return;
-  auto* history = std::get_if<History>(&answer);
-  if (history == nullptr) {
-    const Failure failure = failure_in(answer);
-    if (parts.history.fail(tick.now, failure))
-      journal().log(tick, {&reason::history_unavailable, {{"problem", failure.message}}});
-    return;
-  }
-  // A warehouse that is woken for the read bills a minute; take it to be the smallest size.
-  const Credits cost = asked.run_on == asked.warehouse
-                           ? parts.terms.rate(parts.observer.seen()->size) * history->took
-                           : parts.terms.prices.per_node * std::max(history->took, billing_minimum);
-  parts.observer.meter().add_history_cost(cost);
-  parts.history.succeed(tick.now, *history, spent(), cost);
+bool Warehouse::wants_history(Now now) const {
+  const Terms& terms = parts_->terms;
+  return settings_.history && !removed() && freshness().usable(now.steady) &&
+         (terms.never_suspended == nullptr || is_open(terms.sizes)) &&
+         parts_->observer.pace().due(now.steady, parts_->policies.history_within(terms));
+}
 
-  auto [rows, complete_since] = tidy_history(std::move(*history), asked, *parts.created_on);
-  if (rows.empty()) return;
-  std::vector<Span> work = parts.policies.jobs().claim_leased(tick.now.wall, rows);
-  for (const HistoryRow& row : rows) work.push_back({row.start, row.end});
-  parts.observer.timeline().correct(std::move(work), complete_since);
-  parts.policies.learn(tick.now.wall, rows, parts.terms);
+Credits Warehouse::history_budget() const {
+  const Meter::Totals& totals = parts_->observer.meter().totals();
+  return std::max(Credits{}, totals.spent * most_for_history - totals.history_cost);
+}
+
+std::optional<QueryHost> Warehouse::as_query_host(Now now) const {
+  const auto& seen = parts_->observer.seen();
+  const Terms& terms = parts_->terms;
+  if (!settings_.history || removed() || !freshness().usable(now.steady) || !writer().confirmed() ||
+      now.steady > seen->asked + 2s || seen->state != WarehouseState::started || seen->queued > 0 ||
+      (!leases().all().empty() && !parts_->observer.pace().urgent()))
+    return std::nullopt;
+  // A query starts AUTO_SUSPEND afresh, so an idle host must be one that we can suspend.
+  const bool ours_to_suspend = !terms.never_suspended && !writer().dry_run() && !writer().frozen();
+  if (!seen->busy() && !ours_to_suspend) return std::nullopt;
+  return QueryHost{reading_->name, terms.rate(seen->size),
+                   std::max<Duration>(0s, seen->paid_until - now.steady)};
+}
+
+void Warehouse::on_history(Tick& tick, SteadyTime asked, std::vector<HistoryRow> rows, int limit) {
+  Parts& parts = *parts_;
+  HistoryPace& pace = parts.observer.pace();
+  if (!parts.observer.seen()) return;
+  const bool was_silent = pace.silent();
+  auto news = pace.take(asked, tick.now, std::move(rows), limit, *parts.created_on);
+  if (news.truncated) journal().log(tick, {&reason::history_truncated, {{"limit", limit}}});
+  if (pace.silent() && !was_silent) {
+    journal().log(tick, {&reason::history_unavailable,
+                         {{"problem",
+                           "it lists no new statement, though polls see work; check the role's "
+                           "MONITOR privilege"}}});
+  }
+  if (news.rows.empty()) return;
+  const auto leases = parts.policies.jobs().leases_for(tick.now.wall, news.rows);
+  const auto statements = parts.observer.observe(tick.now, news, leases, parts.terms);
+  parts.policies.learn(tick, statements, *parts.observer.seen(), parts.terms,
+                       parts.observer.measured());
+  Recorder::save_history(tick, records(), {pace.stored(), parts.observer.measured().stored()});
+}
+
+void Warehouse::on_history_failed(Tick& tick, const Failure& failure) {
+  if (parts_->observer.pace().fail(tick.now.steady, failure))
+    journal().log(tick, {&reason::history_unavailable, {{"problem", failure.message}}});
 }
 
 SteadyTime Warehouse::decide(Tick& tick, const std::vector<EndedLease>& ended) {
@@ -149,8 +168,11 @@ SteadyTime Warehouse::decide(Tick& tick, const std::vector<EndedLease>& ended) {
   const std::optional<Observation>& seen = parts_->observer.seen();
   account_.polls.want(ended.empty() ? now + poll_while_suspended : now);
   for (const EndedLease& lease : ended) {
-    parts_->observer.on_lease_end(now, lease.lease.origin != Lease::Origin::predicted);
-    if (seen) parts_->policies.jobs().on_end(tick.now, lease, parts_->actuator.present(*seen).size);
+    parts_->observer.on_lease_end(
+        now, lease.lease.origin == Lease::Origin::predicted ? 0s : now - lease.lease.began);
+    if (seen)
+      parts_->policies.jobs().on_end(tick.now, lease, parts_->actuator.present(*seen).size,
+                                     parts_->terms);
   }
 
   std::optional<Why> obstacle = why_unmanageable();
@@ -174,7 +196,7 @@ void Warehouse::set_terms(const Tick& tick) {
   const Size unmanaged =
       parts_->actuator.shared().size.found().value_or(parts_->observer.seen()->size);
   Terms& terms = parts_->terms;
-  terms = terms_of(settings_, tick.settings.rates, *reading_, unmanaged, tick.now.wall);
+  terms = terms_of(settings_, tick.settings, *reading_, unmanaged, tick.now.wall);
   terms.restraint = restraint_;
   terms.predicts = predicts();
   if (!terms.never_suspended && rest_order()) terms.never_suspended = "it is being restored";
@@ -197,7 +219,7 @@ Proposals Warehouse::propose(Tick& tick, const Observation& seen, const Present&
     jobs.take_tasks(now.wall, account_, reading_->name);
     jobs.predict(tick, seen, terms);
   }
-  parts.policies.propose(tick, seen, present, terms, parts.observer.timeline(), all);
+  parts.policies.propose(tick, seen, present, terms, parts.observer.measured(), all);
   return all;
 }
 
@@ -233,14 +255,24 @@ void Warehouse::act(Tick& tick, const Observation& seen) {
       {.settled = !differs && writer().confirmed() && seen.state != WarehouseState::resizing,
        .blocked = asked_for || (writer().failure() != nullptr && !writer().writing()),
        .pretended = writer().dry_run() && !writer().frozen() && !proposals.overridden.size});
-  read_extras(tick);
+  read_parameters(tick);
+  const bool person_waits = overrides().pin() != Pin{} && seen.asked < writer().settled_at() &&
+                            now >= writer().settled_at();
+  if ((lease_waits || person_waits) && !writer().writing()) account_.polls.hurry();
+  plan_poll(tick.now, seen, plan);
+}
 
-  if (lease_waits && !writer().writing()) account_.polls.hurry();
-  if (!writer().confirmed() && !writer().writing()) account_.polls.want(now);
-  if (seen.up()) account_.polls.want(seen.at.steady + poll_while_up);
-  if (const WallTime edge = parts.terms.scheduled.next_edge; edge != WallTime::max())
-    account_.polls.want(tick.now.steady_at(edge));
-  account_.polls.want(plan.look_at);
+void Warehouse::plan_poll(Now now, const Observation& seen, const Plan& plan) {
+  SteadyTime look = plan.look_at;
+  if (!writer().confirmed() && !writer().writing()) look = now.steady;
+  if (seen.up()) look = std::min(look, seen.at.steady + poll_while_up);
+  if (const WallTime edge = parts_->terms.scheduled.next_edge; edge != WallTime::max())
+    look = std::min(look, now.steady_at(edge));
+  // A poll just before the paid minute ends would put off the one that can suspend it.
+  const Duration interval = parts_->terms.poll_interval;
+  if (std::max(look, seen.asked + interval) > seen.paid_until - interval)
+    look = std::max(look, seen.paid_until);
+  account_.polls.want(look);
 }
 
 void Warehouse::explain(Tick& tick, Plan& plan) {
@@ -256,32 +288,33 @@ void Warehouse::explain(Tick& tick, Plan& plan) {
   }
 }
 
-void Warehouse::read_extras(Tick& tick) {
+void Warehouse::read_parameters(Tick& tick) {
   ParameterReader& parameters = parts_->actuator.parameters();
   if (parts_->actuator.needs_parameters(settings_) && !writer().writing() &&
       parameters.due(tick.now.steady)) {
     parameters.on_sent();
     read(tick, ReadParameters{reading_->name});
   }
-  const std::string& host = account_.history_warehouse;
-  const bool has_use = parts_->terms.never_suspended == nullptr || predicts();
-  if (!settings_.history || removed() || !has_use ||
-      !parts_->history.due(tick.now, spent(), !host.empty()) ||
-      (host.empty() && (writer().writing() || !can_host_query(tick.now))) ||
-      tick.gate.in_flight<ReadHistory>() >= most_history_reads)
-    return;
-  read(tick, parts_->history.begin(tick.now, reading_->name, host.empty() ? reading_->name : host));
 }
 
 bool Warehouse::predicts() const {
   return settings_.predict && !removed() && is_open(settings_.sizes);
 }
 
-bool Warehouse::can_host_query(Now now) const {
-  const auto& seen = parts_->observer.seen();
-  return settings_.history && !removed() && seen && freshness().usable(now.steady) &&
-         now.steady <= seen->asked + 2s && seen->state == WarehouseState::started &&
-         seen->running > 0 && seen->queued == 0;
+std::vector<JobStatus> Warehouse::jobs(Now now, std::string_view job) const {
+  auto all =
+      parts_->policies.jobs().statuses(now.wall, job, parts_->observer.seen(), parts_->terms);
+  for (JobStatus& status : all) {
+    status.target = name();
+    if (status.plan) status.plan->target = name();
+  }
+  return all;
+}
+
+bool Warehouse::forget_job(Tick& tick, const std::string& job, const std::string& by) {
+  if (!parts_->policies.jobs().forget(job)) return false;
+  journal().log(tick, {&reason::job_forgotten, {{"by", by}, {"job", job}}});
+  return true;
 }
 
 std::optional<Why> Warehouse::why_unmanageable() const {
@@ -353,7 +386,7 @@ void Warehouse::describe(Now now, TargetStatus& status) const {
                          .resting_size = settings_.size,
                          .size_limits = settings_.sizes,
                          .cluster_limits = settings_.clusters,
-                         .hour_value = parts.terms.prices.hour_value,
+                         .hour_value = settings_.hour_value,
                          .spent = totals.spent,
                          .saved = totals.saved,
                          .history_cost = totals.history_cost};
@@ -361,6 +394,9 @@ void Warehouse::describe(Now now, TargetStatus& status) const {
   if (parts.needs.clusters) detail.wanted.clusters = parts.needs.clusters->value;
   if (parts.needs.policy) detail.wanted.scaling_policy = parts.needs.policy->value;
   if (const auto& seen = parts.observer.seen()) {
+    detail.guardrails = guardrail_status(parts.terms, parts.observer.measured());
+    if (freshness().usable(now.steady))
+      detail.guardrails.queueing = parts.policies.queueing(now.steady);
     detail.cost = parts.terms.rate(seen->size) * seen->clusters;
     detail.above_rest = std::max(CreditsPerHour{},
                                  detail.cost - parts.terms.rate(parts.terms.rest) * seen->clusters);
@@ -373,6 +409,10 @@ void Warehouse::load_record(Tick& tick, const Record& record) {
   parts.policies.load(tick.now, record);
   if (record.kind == Recorder::meter_kind) {
     parts.observer.meter().restore(parts.recorder.load_meter(*record.fields));
+  } else if (record.kind == Recorder::history_kind) {
+    auto [pace, measured] = from_fields<HistoryRecord>(*record.fields);
+    parts.observer.pace().restore(pace, tick.now);
+    parts.observer.measured().restore(std::move(measured));
   } else if (record.kind == record_kind) {
     const WarehouseRecord& stored = parts.recorder.load_warehouse(*record.fields);
     parts.created_on = stored.created_on;

@@ -7,7 +7,7 @@
 #include "controllers/target/target.hpp"
 #include "controllers/warehouse/account_state.hpp"
 #include "controllers/warehouse/actuator.hpp"
-#include "controllers/warehouse/history_reader.hpp"
+#include "controllers/warehouse/history/history_reads.hpp"
 #include "controllers/warehouse/jobs/matillion_jobs.hpp"
 #include "controllers/warehouse/observer.hpp"
 #include "controllers/warehouse/policies/policies.hpp"
@@ -41,10 +41,24 @@ class Warehouse : public Target {
   [[nodiscard]] const std::optional<WarehouseReading>& reading() const { return reading_; }
   // By the daemon's own meter. It starts again from zero if the warehouse is made anew.
   [[nodiscard]] Credits spent() const { return parts_->observer.meter().totals().spent; }
-  // Whether a query of ours would neither wake it nor delay anyone.
-  [[nodiscard]] bool can_host_query(Now now) const;
   // Whether knowing when jobs are due could change its size.
   [[nodiscard]] bool predicts() const;
+
+  // For HistoryReads.
+  [[nodiscard]] bool wants_history(Now now) const;
+  [[nodiscard]] WallTime history_since(Now now) const {
+    return parts_->observer.pace().since(now.wall);
+  }
+  [[nodiscard]] Credits history_budget() const;
+  // Set if a query of ours would neither wake it nor make anyone queue.
+  [[nodiscard]] std::optional<QueryHost> as_query_host(Now now) const;
+  void charge_for_history(Credits cost) { parts_->observer.meter().add_history_cost(cost); }
+  void on_history(Tick& tick, SteadyTime asked, std::vector<HistoryRow> rows, int limit);
+  void on_history_failed(Tick& tick, const Failure& failure);
+
+  [[nodiscard]] std::vector<JobStatus> jobs(Now now, std::string_view job) const;
+  // Returns whether it knew the job.
+  bool forget_job(Tick& tick, const std::string& job, const std::string& by);
 
   [[nodiscard]] std::vector<Unrest> unrest(const Tick& tick) const override;
   [[nodiscard]] bool can_be_forgotten(const Tick& tick) const override;
@@ -54,7 +68,6 @@ class Warehouse : public Target {
   // All that a warehouse made again under the same name does not inherit.
   struct Parts {
     Observer observer;
-    HistoryReader history;
     Policies policies;
     Actuator actuator;
     Recorder recorder;
@@ -73,15 +86,15 @@ class Warehouse : public Target {
   [[nodiscard]] Pin within_limits(Pin pin) const override;
   void on_override(const Pin& added) override;
 
-  void start_afresh(Now now);
+  void start_afresh();
   void set_dry_run(bool dry_run);
   void set_terms(const Tick& tick);
   void observe(Tick& tick);
-  void on_history(Tick& tick, const ReadHistory& asked, Answer& answer);
   [[nodiscard]] Proposals propose(Tick& tick, const Observation& seen, const Present& present);
   void act(Tick& tick, const Observation& seen);
   void explain(Tick& tick, Plan& plan);
-  void read_extras(Tick& tick);
+  void plan_poll(Now now, const Observation& seen, const Plan& plan);
+  void read_parameters(Tick& tick);
 
   [[nodiscard]] std::optional<Why> why_unmanageable() const;
   [[nodiscard]] WarehouseRecord record() const;

@@ -17,6 +17,18 @@ inline constexpr Reason upsize_does_not_pay{
     "upsize_does_not_pay", Tone::change,
     "{job}: {from} {from_time} {from_credits} credits; {to} {to_time} {to_credits} credits; "
     "{difference} sooner is worth only {worth}"};
+inline constexpr Reason upsize_is_free{
+    "upsize_is_free", Tone::change,
+    "{job}: {from} {from_time} {from_credits} credits; {to} {to_time} {to_credits} credits; "
+    "{difference} sooner for about the same cost, or less"};
+inline constexpr Reason downsize_fits{
+    "downsize_fits", Tone::change,
+    "{job}: {from} {from_time} {from_credits} credits; {to} {to_time} {to_credits} credits; "
+    "{difference} later is within max_slowdown"};
+inline constexpr Reason upsize_not_free{
+    "upsize_not_free", Tone::change,
+    "{job}: {from} {from_time} {from_credits} credits; {to} {to_time} {to_credits} credits; "
+    "that is not sure to cost about the same, so it stays at {from}"};
 inline constexpr Reason largest_size{
     "largest_size", Tone::change,
     "{job} takes {runtime} at {size}, the largest size allowed; no smaller one pays"};
@@ -31,9 +43,10 @@ inline constexpr Reason size_requested{"size_requested", Tone::change,
 inline constexpr Reason deadline_size{
     "deadline_size", Tone::change,
     "{job} must end within {deadline}; at {size} it should take {runtime}, and {slowest} at worst"};
-inline constexpr Reason size_kept{
-    "size_kept", Tone::change,
-    "{job} takes {runtime} at {size}, which is still up; that costs less than resizing twice"};
+inline constexpr Reason deadline_guess{
+    "deadline_guess", Tone::change,
+    "{job} must end within {deadline}; it has not been timed, but at {size} it takes {runtime} if "
+    "it scales as most jobs do"};
 inline constexpr Reason size_fixed{"size_fixed", Tone::change,
                                    "{job} runs at {size}; the config allows no other size"};
 inline constexpr Reason budget_limits_size{
@@ -41,10 +54,8 @@ inline constexpr Reason budget_limits_size{
     "{job} runs at {size}; {wanted} would only buy time, and its budget is tight"};
 inline constexpr Reason lease_held{"lease_held", Tone::hold,
                                    "{size} for {job}; leases held: {leases}"};
-inline constexpr Reason lease_lingers{"lease_lingers", Tone::hold,
-                                      "{size} stays for {left} more, in case another job follows"};
-inline constexpr Reason size_prepaid{"size_prepaid", Tone::hold,
-                                     "{size} stays for {left} more, since its minute is paid"};
+inline constexpr Reason lease_ending{"lease_ending", Tone::hold,
+                                     "{size} stays until a poll shows what else runs"};
 inline constexpr Reason upsize_waits{
     "upsize_waits", Tone::hold,
     "{size} stays until it is suspended, since added nodes would bill a minute for nothing"};
@@ -58,36 +69,42 @@ inline constexpr Reason lease_clusters{
     "{job} runs {statements} statements at once, which need {clusters} clusters"};
 inline constexpr Reason job_predicted{"job_predicted", Tone::change,
                                       "{job} is due at {due} and last took {runtime}"};
+inline constexpr Reason job_forgotten{"job_forgotten", Tone::notice,
+                                      "{by} had all that was learned of {job} forgotten"};
 inline constexpr Reason job_absent{"job_absent", Tone::change,
                                    "{job} did not come within {waited}, so its lease is dropped"};
 
 // Work that takes no lease.
-inline constexpr Reason load_size{
-    "load_size", Tone::change,
-    "with {running} statements running on average, an hour costs {from_cost} credits at {from} and "
-    "{to_cost} at {to}, waiting included"};
-inline constexpr Reason load_would_queue{
-    "load_would_queue", Tone::change,
-    "with {running} statements running on average, work would queue at {from}, so {to}"};
+inline constexpr Reason size_for_work{
+    "size_for_work", Tone::change,
+    "the work of the last {span} costs {from_credits} credits and takes {from_waiting} in all at "
+    "{from}, against {to_credits} and {to_waiting} at {to}"};
+inline constexpr Reason quiet_hour{
+    "quiet_hour", Tone::change,
+    "the work of this hour costs {from_credits} credits a day at {from} and {to_credits} at {to}, "
+    "where it takes {added} longer in all"};
+inline constexpr Reason size_measured{
+    "size_measured", Tone::change,
+    "the trial shows that its work runs {speedup} times as fast at {larger} as at {smaller}"};
+inline constexpr Reason size_backoff{"size_backoff", Tone::notice,
+                                     "statements are {added} slower on average, and {allowed} is "
+                                     "allowed, so back from {from} to {to} for a week"};
 inline constexpr Reason load_size_resumed{"load_size_resumed", Tone::change,
                                           "the load had moved it to {size} before the restart"};
 inline constexpr Reason downsize_undone{
     "downsize_undone", Tone::change,
     "{queued} statements queue behind {running} at {from}, so back to {to}"};
-inline constexpr Reason surge_expected{"surge_expected", Tone::change,
-                                       "on earlier days the load needed {size} from {due}"};
-inline constexpr Reason queue_wants_clusters{
-    "queue_wants_clusters", Tone::change,
-    "{queued} queued statements are worth {waiting} credits an hour and a cluster costs {price}, "
-    "so {clusters} clusters run"};
-inline constexpr Reason clusters_calm{"clusters_calm", Tone::change,
-                                      "{running} statements fit on {clusters} clusters; each one "
-                                      "fewer saves {price} credits an hour"};
-inline constexpr Reason clusters_upsized{"clusters_upsized", Tone::change,
-                                         "at {size}, the same load needs only {clusters} clusters"};
-inline constexpr Reason scaling_policy{"scaling_policy", Tone::change,
-                                       "a waiting statement is worth {waiting} credits an hour and "
-                                       "a cluster costs {price}, so {policy}"};
+inline constexpr Reason clusters_calm{
+    "clusters_calm", Tone::change,
+    "at most {running} statements ran, so the minimum falls to {clusters}; each cluster "
+    "fewer saves {price} credits an hour"};
+inline constexpr Reason queue_too_long{
+    "queue_too_long", Tone::change,
+    "{queued} statements are queued after {lasted}, and max_queue is {limit}, so {capacity}"};
+inline constexpr Reason queue_over_limit{
+    "queue_over_limit", Tone::alert,
+    "{queued} statements are queued after {lasted}, past max_queue ({limit}), and the limits allow "
+    "no more capacity; raise max_clusters or max_size"};
 inline constexpr Reason budget_shapes{"budget_shapes", Tone::change,
                                       "its budget is tight, so {what}"};
 inline constexpr Reason scheduled{"scheduled", Tone::change, "a schedule asks for {what}"};
@@ -103,6 +120,10 @@ inline constexpr Reason setting_kept{"setting_kept", Tone::change,
 inline constexpr Reason idle_suspend{
     "idle_suspend", Tone::change,
     "idle for {idle} and its minute is paid; staying up costs {price} credits an hour"};
+inline constexpr Reason idle_backoff{
+    "idle_backoff", Tone::change,
+    "it now stays up for {hold}, though {cheaper} would cost less: cold statements take "
+    "{cold_factor} times as long, and the average one is {added} slower, of {allowed} allowed"};
 inline constexpr Reason suspension_undone{"suspension_undone", Tone::change,
                                           "{running} running and {queued} queued statements came "
                                           "as it was being suspended, so it resumes"};
@@ -146,7 +167,10 @@ inline constexpr Reason jobs_unreadable{
     "Matillion's jobs cannot be listed, so they hold no leases: {problem}"};
 inline constexpr Reason history_unavailable{
     "history_unavailable", Tone::hold,
-    "query history cannot be read, so polls alone are used: {problem}"};
+    "query history cannot be read, so the daemon does less: {problem}"};
+inline constexpr Reason history_truncated{
+    "history_truncated", Tone::hold,
+    "over {limit} statements ended between two reads of history, so only the latest are measured"};
 
 inline std::vector<const Reason*> for_warehouses() {
   return {&upsize_pays,
@@ -157,22 +181,17 @@ inline std::vector<const Reason*> for_warehouses() {
           &first_run,
           &size_requested,
           &deadline_size,
-          &size_kept,
           &size_fixed,
           &budget_limits_size,
           &lease_held,
-          &lease_lingers,
+          &lease_ending,
           &lease_over,
           &lease_concurrency,
           &lease_clusters,
           &job_predicted,
           &job_absent,
-          &load_size,
           &downsize_undone,
-          &surge_expected,
-          &queue_wants_clusters,
           &clusters_calm,
-          &scaling_policy,
           &budget_shapes,
           &scheduled,
           &back_to_rest,
@@ -191,11 +210,21 @@ inline std::vector<const Reason*> for_warehouses() {
           &unsupported_type,
           &jobs_unreadable,
           &history_unavailable,
-          &size_prepaid,
           &upsize_waits,
-          &load_would_queue,
+          &size_for_work,
+          &quiet_hour,
+          &size_measured,
+          &size_backoff,
+          &upsize_is_free,
+          &downsize_fits,
+          &upsize_not_free,
+          &deadline_guess,
+          &idle_backoff,
+          &history_truncated,
+          &job_forgotten,
           &load_size_resumed,
-          &clusters_upsized,
+          &queue_too_long,
+          &queue_over_limit,
           &dry_run_undo,
           &suspension_undone};
 }

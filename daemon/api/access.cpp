@@ -63,6 +63,15 @@ std::string Access::target_for(const Principal& principal, const std::string& na
   return target;
 }
 
+std::vector<std::string> Access::targets_for(const Principal& principal) const {
+  std::vector<std::string> targets;
+  for (const auto& [folded, name] : names_) {
+    if (principal.sees(name)) targets.push_back(name);
+  }
+  std::ranges::sort(targets);
+  return targets;
+}
+
 void authorize(const Principal& principal, const Route& route) {
   const std::string token = "The token " + quote(principal.name);
   if (principal.role < route.role) {

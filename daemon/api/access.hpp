@@ -39,6 +39,8 @@ class Access {
   // The config's spelling of a name that differs from just one of them only in case; else the name
   // as it is. Throws Rejection if the principal may not see it.
   [[nodiscard]] std::string target_for(const Principal& principal, const std::string& name) const;
+  // All that the principal may see, in order.
+  [[nodiscard]] std::vector<std::string> targets_for(const Principal& principal) const;
 
  private:
   struct Key {

@@ -173,6 +173,17 @@ ReleaseLease release_from(const Matched& matched, std::string_view body) {
   return {matched.argument, flag("succeeded").value_or(true), flag("cancel").value_or(false)};
 }
 
+ForgetJob forgetting_from(const Query& query) {
+  const auto required = [&](std::string_view key) {
+    const auto given = query.find(key);
+    if (given == query.end() || given->second.empty()) {
+      throw Rejection(400, "Add the parameter " + quote(key) + ", as GET /v1/jobs shows it.");
+    }
+    return given->second;
+  };
+  return {required("target"), required("job")};
+}
+
 std::int64_t whole_parameter(const std::string& key, const std::string& text, std::int64_t least,
                              std::int64_t most) {
   std::int64_t number = 0;
@@ -220,6 +231,7 @@ decltype(Request::body) parse_change(const Matched& matched, std::string_view bo
   const BodyFields none(body, {});
   if (matched.route->operation == Operation::clear_override) return clearing_from(matched);
   if (matched.route->operation == Operation::clear_freeze) return ClearFreeze{};
+  if (matched.route->operation == Operation::forget_job) return forgetting_from(matched.query);
   return Restore{};
 }
 
@@ -235,6 +247,19 @@ store::JournalQuery parse_journal_query(const Query& query, WallTime now) {
     if (key == "before") parsed.before = whole_parameter(key, text, 0, last_id);
     if (key == "after") parsed.after = whole_parameter(key, text, 0, last_id);
     if (key == "limit") parsed.limit = whole_parameter(key, text, 1, longest_journal_page);
+  }
+  return parsed;
+}
+
+JobQuery parse_job_query(const Query& query) {
+  JobQuery parsed;
+  for (const auto& [key, text] : query) {
+    if (text.empty()) throw must_be(key, "given a value, or left out");
+    if (key == "target") parsed.targets = {text};
+    if (key == "job") parsed.job = text;
+    if (key == "limit") parsed.limit = whole_parameter(key, text, 1, longest_job_page);
+    if (key == "after") parsed.after = parse_cursor(text);
+    if (key == "after" && !parsed.after) throw must_be(key, R"(the "next" of an earlier page)");
   }
   return parsed;
 }

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "core/request.hpp"
+#include "daemon/api/jobs.hpp"
 #include "daemon/api/routes.hpp"
 #include "daemon/store/journal.hpp"
 
@@ -17,6 +18,7 @@ inline constexpr int longest_journal_page = 1'000;
 decltype(Request::body) parse_change(const Matched& matched, std::string_view body);
 
 store::JournalQuery parse_journal_query(const Query& query, WallTime now);
+JobQuery parse_job_query(const Query& query);
 Duration parse_timeline_span(const Query& query);
 
 }  // namespace breakeven::api

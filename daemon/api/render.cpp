@@ -59,10 +59,14 @@ class Members {
   static void put(json::value& place, const Override& held);
   static void put(json::value& place, const LeaseStatus& lease);
   static void put(json::value& place, const WarehouseReading& reading);
+  static void put(json::value& place, const GuardrailStatus& guardrails);
   static void put(json::value& place, const WarehouseStatus& warehouse);
   static void put(json::value& place, const RunnerStatus& runner);
   static void put(json::value& place, const TargetStatus& target);
   static void put(json::value& place, const BudgetStatus& budget);
+  static void put(json::value& place, const JobStatus::Run& run);
+  static void put(json::value& place, const JobStatus::Estimate& estimate);
+  static void put(json::value& place, const JobStatus& job);
   static void put(json::value& place, const TimelinePoint& point);
 
  private:
@@ -128,10 +132,28 @@ void Members::put(json::value& place, const WarehouseReading& reading) {
       ("queued", reading.queued)
       ("auto_suspend_seconds", reading.auto_suspend)
       ("auto_resume", reading.auto_resume)
-      ("resource_monitor", reading.resource_monitor);
+      ("resource_monitor", reading.resource_monitor)
+      ("query_acceleration", reading.query_acceleration);
+}
+
+void Members::put(json::value& place, const GuardrailStatus& guardrails) {
+  Members{place}
+      ("max_slowdown", guardrails.max_slowdown)
+      ("max_queue_seconds", guardrails.max_queue)
+      ("min_idle_seconds", guardrails.min_idle)
+      ("slowdown", guardrails.slowdown)
+      ("added_latency_seconds", guardrails.added_latency)
+      ("allowed_latency_seconds", guardrails.allowed_latency)
+      ("queueing_seconds", guardrails.queueing)
+      ("cold_factor", guardrails.cold_factor)
+      ("speedup", guardrails.speedup);
 }
 
 void Members::put(json::value& place, const WarehouseStatus& warehouse) {
+  std::optional<std::string_view> cost_note;
+  if (warehouse.observed && warehouse.observed->query_acceleration == true) {
+    cost_note = "Query acceleration is on. It is billed apart, and no meter or budget here counts it.";
+  }
   Members members(place);
   members("observed", warehouse.observed).nested("wanted")
       ("size", warehouse.wanted.size)
@@ -142,11 +164,13 @@ void Members::put(json::value& place, const WarehouseStatus& warehouse) {
       ("size_limits", warehouse.size_limits)
       ("cluster_limits", warehouse.cluster_limits)
       ("hour_value", warehouse.hour_value)
+      ("guardrails", warehouse.guardrails)
       ("credits_per_hour", warehouse.cost)
       ("above_rest_credits_per_hour", warehouse.above_rest)
       ("spent_credits", warehouse.spent)
       ("saved_credits", warehouse.saved)
-      ("history_credits", warehouse.history_cost);
+      ("history_credits", warehouse.history_cost)
+      ("cost_note", cost_note);
 }
 
 void Members::put(json::value& place, const RunnerStatus& runner) {
@@ -195,6 +219,32 @@ void Members::put(json::value& place, const BudgetStatus& budget) {
       ("period_start", budget.period_start)
       ("period_end", budget.period_end)
       ("thrift", word_for(budget.restraint, restraints));
+}
+
+void Members::put(json::value& place, const JobStatus::Run& run) {
+  Members{place}("size", run.size)("seconds", run.runtime)("ended", run.ended);
+}
+
+void Members::put(json::value& place, const JobStatus::Estimate& estimate) {
+  Members{place}
+      ("size", estimate.size)
+      ("seconds", estimate.expected)
+      ("range_seconds", estimate.runtime)
+      ("credits", estimate.credits);
+}
+
+void Members::put(json::value& place, const JobStatus& job) {
+  const auto usual = usual_run(job);
+  Members{place}
+      ("target", job.target)
+      ("job", job.job)
+      ("variant", job.variant)
+      ("usual_size", usual ? std::optional(usual->size) : std::nullopt)
+      ("usual_seconds", usual ? std::optional(usual->runtime) : std::nullopt)
+      ("due", job.due)
+      ("runs", job.runs)
+      ("estimates", job.estimates)
+      ("plan", job.plan);
 }
 
 void Members::put(json::value& place, const TimelinePoint& point) {
@@ -306,6 +356,7 @@ std::string render_fleet(const Snapshot& snapshot, const Principal& principal) {
   members("now", snapshot.now)("version", version())("dry_run", snapshot.dry_run);
   members("leader", snapshot.host_status.leader)("config_error", config_error);
   members("freeze", snapshot.freeze)("budgets", budgets);
+  members("statements_per_day", snapshot.statements_per_day);
   ListDocument document(head, "targets");
   for (const TargetStatus& target : snapshot.targets) {
     if (principal.sees(target.name)) document.add(target);
@@ -336,6 +387,15 @@ std::string render(const std::string& target, const LoadSeries& timeline) {
 std::string render(const store::JournalPage& page) {
   ListDocument document(json::object{{"more", page.more}}, "decisions");
   for (const store::JournalEntry& entry : page.entries) document.add(entry);
+  return document.finish();
+}
+
+std::string render(const JobPage& page, WallTime now) {
+  json::value head;
+  Members{head}("now", now)("next",
+                            page.next ? std::optional(cursor_of(*page.next)) : std::nullopt);
+  ListDocument document(head, "jobs");
+  for (const JobStatus& job : page.jobs) document.add(job);
   return document.finish();
 }
 

@@ -5,6 +5,7 @@
 
 #include "connectors/http/server.hpp"
 #include "daemon/api/access.hpp"
+#include "daemon/api/jobs.hpp"
 #include "daemon/loop/host_status.hpp"
 #include "daemon/loop/timeline.hpp"
 #include "daemon/store/journal.hpp"
@@ -25,6 +26,7 @@ std::string render(const Decision& decision);
 std::string render(const TargetStatus& target);
 std::string render(const std::string& target, const LoadSeries& timeline);
 std::string render(const store::JournalPage& page);
+std::string render(const JobPage& page, WallTime now);
 std::string render(const Principal& principal);
 
 }  // namespace breakeven::api

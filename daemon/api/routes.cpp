@@ -60,6 +60,8 @@ std::span<const Route> all_routes() {
       {"POST", "/v1/leases", take_lease, job, some_targets},
       {"PUT", "/v1/leases/{id}", renew_lease, job, some_targets},
       {"DELETE", "/v1/leases/{id}", release_lease, job, some_targets, "succeeded cancel "},
+      {"GET", "/v1/jobs", list_jobs, viewer, some_targets, "target job after limit "},
+      {"DELETE", "/v1/jobs", forget_job, operator_, some_targets, "target job "},
       {"GET", "/v1/decisions", list_decisions, viewer, host,
        "target reason tone since until before after limit "},
       {"POST", "/v1/restore", restore, operator_, all_targets},

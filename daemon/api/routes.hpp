@@ -32,6 +32,8 @@ enum class Operation : std::uint8_t {
   take_lease,
   renew_lease,
   release_lease,
+  list_jobs,
+  forget_job,
   list_decisions,
   restore,
   whoami,

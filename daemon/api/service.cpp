@@ -161,6 +161,9 @@ Service::Exchange Service::prepare(Principal principal, Matched matched, std::st
     lease->target = access_.target_for(exchange.principal, lease->target);
     if (lease->id.empty()) lease->id = random_hex(6);
   }
+  if (auto* forget = exchange.change ? std::get_if<ForgetJob>(&*exchange.change) : nullptr) {
+    forget->target = access_.target_for(exchange.principal, forget->target);
+  }
   return exchange;
 }
 
@@ -235,6 +238,9 @@ void Service::serve_relayed(std::string text, std::function<void(std::string)> a
 
 void Service::serve_as_leader(Exchange exchange) {
   if (exchange.change) return submit(std::move(exchange));
+  if (exchange.matched.route->operation == Operation::list_jobs) {
+    return read_jobs(std::move(exchange));
+  }
   exchange.matched.argument.empty() ? read_fleet(std::move(exchange))
                                     : read_target(std::move(exchange));
 }
@@ -267,6 +273,34 @@ void Service::read_target(Exchange exchange) {
     // Rendering is the slow part, so it stays off the control thread.
     server_->post([respond, target = std::move(*target), timeline = std::move(timeline)] {
       respond(json_response(timeline ? render(target.name, *timeline) : render(target)));
+    });
+  });
+}
+
+void Service::read_jobs(const Exchange& exchange) {
+  JobQuery query = parse_job_query(exchange.matched.query);
+  std::vector<std::string> visible = access_.targets_for(exchange.principal);
+  if (query.targets.empty()) {
+    query.targets = std::move(visible);
+  } else {
+    std::string& name = query.targets[0];
+    name = access_.target_for(exchange.principal, name);
+    if (!std::ranges::binary_search(visible, name)) {
+      return exchange.respond(not_there("target " + quote(name) + " in the config"));
+    }
+  }
+  // No snapshot is shared, so each token may have only a few of these waiting.
+  fill_job_page(std::make_shared<JobPager>(std::move(query)),
+                holding(admission_.admit_store_read(exchange.principal), exchange.respond));
+}
+
+void Service::fill_job_page(const std::shared_ptr<JobPager>& pager, const http::Respond& respond) {
+  parts_.control.inspect([this, pager, respond](const View& view) {
+    if (!view.leads) return respond(no_longer_leading());
+    if (!pager->done()) pager->take(view.engine.jobs(view.now, pager->target(), pager->job()));
+    if (!pager->done()) return fill_job_page(pager, respond);
+    server_->post([pager, respond, now = view.now.wall] {
+      respond(json_response(render(pager->page(), now)));
     });
   });
 }

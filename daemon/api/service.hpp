@@ -7,6 +7,7 @@
 #include "connectors/http/server.hpp"
 #include "daemon/api/access.hpp"
 #include "daemon/api/fleet_cache.hpp"
+#include "daemon/api/jobs.hpp"
 #include "daemon/api/relay.hpp"
 #include "daemon/loop/control.hpp"
 #include "daemon/store/journal_reader.hpp"
@@ -55,6 +56,8 @@ class Service {
   void serve_as_leader(Exchange exchange);
   void read_target(Exchange exchange);
   void read_fleet(Exchange exchange);
+  void read_jobs(const Exchange& exchange);
+  void fill_job_page(const std::shared_ptr<JobPager>& pager, const http::Respond& respond);
   void submit(Exchange exchange);
 
   Parts parts_;

@@ -35,6 +35,18 @@ interface Lease {
   sentence: string;
 }
 
+interface Guardrails {
+  max_slowdown: Maybe<number>;
+  max_queue_seconds: Maybe<number>;
+  min_idle_seconds: Maybe<number>;
+  slowdown: Maybe<number>;
+  added_latency_seconds: Maybe<number>;
+  allowed_latency_seconds: Maybe<number>;
+  queueing_seconds: Maybe<number>;
+  cold_factor: Maybe<number>;
+  speedup: Maybe<number>;
+}
+
 interface Warehouse {
   observed: Maybe<{
     state: string;
@@ -50,12 +62,14 @@ interface Warehouse {
   resting_size: Maybe<string>;
   size_limits: Maybe<Bounds<string>>;
   cluster_limits: Maybe<Bounds<number>>;
-  hour_value: number;
+  hour_value: Maybe<number>;
+  guardrails: Guardrails;
   credits_per_hour: number;
   above_rest_credits_per_hour: number;
   spent_credits: number;
   saved_credits: number;
   history_credits: number;
+  cost_note: Maybe<string>;
 }
 
 interface Runner {

@@ -357,6 +357,7 @@ void Control::snapshot(std::function<void(Snapshot)> done) {
       snapshot.frozen = snapshot.freeze.has_value();
       snapshot.targets = view.engine.targets(view.now);
       snapshot.budgets = view.engine.budgets(view.now);
+      snapshot.statements_per_day = view.engine.statements_per_day(view.now);
     }
     done(std::move(snapshot));
   });

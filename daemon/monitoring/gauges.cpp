@@ -27,6 +27,16 @@ class GaugeSheet {
     series.gauge.value = series.counter.value = *value;
   }
 
+  void add(std::string_view name, std::string_view help, const Labels& labels,
+           std::optional<Duration> span) {
+    if (span) add(name, help, labels, to_seconds(*span));
+  }
+
+  void add(std::string_view name, std::string_view help, const Labels& labels,
+           std::optional<Real> ratio) {
+    if (ratio) add(name, help, labels, ratio->value());
+  }
+
   std::vector<prometheus::MetricFamily> take() {
     std::vector<prometheus::MetricFamily> families;
     families.reserve(families_.size());
@@ -39,7 +49,29 @@ class GaugeSheet {
 };
 
 void add_gauges(GaugeSheet& sheet, const GaugeSheet::Labels& target,
+                const GuardrailStatus& status) {
+  sheet.add("warehouse_slowdown_ratio", "Added latency as a share of the usual.", target,
+            status.slowdown);
+  sheet.add("warehouse_max_slowdown_ratio", "The max_slowdown in force.", target,
+            status.max_slowdown);
+  sheet.add("warehouse_added_latency_seconds",
+            "What the daemon's changes added to the last week's average statement.", target,
+            status.added_latency);
+  sheet.add("warehouse_allowed_latency_seconds", "What they may add.", target,
+            status.allowed_latency);
+  sheet.add("warehouse_queueing_seconds", "The longest wait of the last five minutes.", target,
+            status.queueing);
+  sheet.add("warehouse_max_queue_seconds", "The max_queue in force.", target, status.max_queue);
+  sheet.add("warehouse_min_idle_seconds", "The min_idle in force.", target, status.min_idle);
+  sheet.add("warehouse_cold_factor", "How many times as long work takes on a cold cache.", target,
+            status.cold_factor);
+  sheet.add("warehouse_speedup", "How many times as fast work is one size above rest.", target,
+            status.speedup);
+}
+
+void add_gauges(GaugeSheet& sheet, const GaugeSheet::Labels& target,
                 const WarehouseStatus& status) {
+  add_gauges(sheet, target, status.guardrails);
   sheet.add("warehouse_spent_credits_total", "Credits used, by the daemon's own meter.", target,
             status.spent.value());
   sheet.add("warehouse_saved_credits", "Idle credits avoided, less minimums paid again.", target,
@@ -89,10 +121,7 @@ void add_gauges(GaugeSheet& sheet, const TargetStatus& status) {
   sheet.add("target_overridden", "1 while an override or a freeze applies.", target,
             status.override || status.frozen);
   sheet.add("target_frozen", "1 while a freeze applies.", target, status.frozen);
-  if (status.age) {
-    sheet.add("target_reading_age_seconds", "The age of the last good reading.", target,
-              to_seconds(*status.age));
-  }
+  sheet.add("target_reading_age_seconds", "The age of the last good reading.", target, status.age);
   std::visit([&](const auto& detail) { add_gauges(sheet, target, detail); }, status.detail);
 }
 
@@ -115,6 +144,8 @@ std::vector<prometheus::MetricFamily> gauges_of(const Scrape& scrape) {
   sheet.add("frozen", "1 while all automatic changes are stopped.", {}, scrape.frozen);
   sheet.add("store_ok", "0 while the store cannot be written.", {}, scrape.store_ok);
   sheet.add("config_ok", "0 from a refused reload until a good one.", {}, scrape.config_ok);
+  sheet.add("snowflake_statements_per_day", "The daemon's own statements, at their recent pace.",
+            {}, scrape.statements_per_day);
   for (const TargetStatus& target : scrape.targets) add_gauges(sheet, target);
   for (const BudgetStatus& budget : scrape.budgets) add_gauges(sheet, budget);
   return sheet.take();

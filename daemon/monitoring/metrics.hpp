@@ -21,6 +21,7 @@ struct Scrape {
   bool config_ok = true;  // False from a refused reload until a good one.
   std::vector<TargetStatus> targets;
   std::vector<BudgetStatus> budgets;
+  std::optional<std::int64_t> statements_per_day;
 };
 
 // Counters are kept; gauges are made from a Scrape. Any thread may call it.

@@ -52,7 +52,7 @@ TEST_F(RetailerExample, ReplayHalvesItsCredits) {
   const WarehouseReplay one =
       replay(history(), account, {.settings = {.warehouses = {limits}}}).warehouses.at(0);
   EXPECT_LT(one.with_breakeven.credits, one.as_configured.credits / 2);
-  EXPECT_NEAR(to_seconds(one.as_configured.latency.mean), to_seconds(one.observed.mean), 0.1);
+  EXPECT_NEAR(to_seconds(one.as_configured.latency.mean) / to_seconds(one.observed.mean), 1, 0.02);
 }
 
 }  // namespace

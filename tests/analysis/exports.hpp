@@ -31,6 +31,8 @@ struct Ran {
   double spilled = 0;
   std::int64_t rows = 10;
   std::string error;
+  std::string hash;
+  std::string from_cache;
 };
 
 class Export {
@@ -41,7 +43,7 @@ class Export {
          << ',' << row.queued.count() << ',' << (row.woke ? 200 : 0) << ',' << row.cluster << ','
          << row.user << ',' << row.user << "_ROLE," << csv_cell(row.tag) << ',' << row.load << ','
          << row.scanned << ',' << row.spilled << ',' << row.rows << ',' << row.error << ','
-         << csv_cell(row.text) << '\n';
+         << csv_cell(row.text) << ',' << row.hash << ',' << csv_cell(row.from_cache) << '\n';
     return *this;
   }
 
@@ -55,7 +57,7 @@ class Export {
     return "WAREHOUSE_NAME,WAREHOUSE_SIZE,START_TIME,EXECUTION_TIME,QUEUED_OVERLOAD_TIME,"
            "QUEUED_PROVISIONING_TIME,CLUSTER_NUMBER,USER_NAME,ROLE_NAME,QUERY_TAG,"
            "QUERY_LOAD_PERCENT,BYTES_SCANNED,BYTES_SPILLED_TO_REMOTE_STORAGE,ROWS_PRODUCED,"
-           "ERROR_CODE,QUERY_TEXT\n" +
+           "ERROR_CODE,QUERY_TEXT,QUERY_PARAMETERIZED_HASH,PERCENTAGE_SCANNED_FROM_CACHE\n" +
            csv_.str();
   }
   [[nodiscard]] QueryHistory history() const { return history_in(csv(), {.details = true}); }

@@ -36,6 +36,23 @@ TEST_F(Checkup, AStartedTaskThatAltersAManagedWarehouseIsARival) {
   EXPECT_THAT(text, Not(testing::ContainsRegex("OFF|ELSEWHERE")));
 }
 
+TEST_F(Checkup, AManagedWarehouseWithQueryAccelerationIsNamed) {
+  const auto row = [](const char* name, const char* on) {
+    return warehouse_row({{"name", name}, {"enable_query_acceleration", on}});
+  };
+  server.on("POST", rows_reply({row("ETL", "true"), row("BI", "false"), row("OTHER", "true")}));
+  const std::string text = report({.warehouses = {{.name = "ETL"}, {.name = "BI"}}});
+  EXPECT_THAT(text, HasSubstr("ETL: query acceleration is on"));
+  EXPECT_THAT(text, Not(testing::ContainsRegex("(BI|OTHER): query acceleration")));
+}
+
+TEST_F(Checkup, TerraformKeepsTheScalingPolicyUnlessABudgetMayChangeIt) {
+  Settings settings{.warehouses = {{.name = "BI", .clusters = CountRange{1, 3}}}};
+  EXPECT_THAT(connectors::terraform_lines(settings), Not(HasSubstr("scaling_policy")));
+  settings.budgets = {{.targets = {"BI"}, .shape = true}};
+  EXPECT_THAT(connectors::terraform_lines(settings), HasSubstr("scaling_policy"));
+}
+
 TEST_F(Checkup, ASilentInstanceNamesThePortAndAMissingProgramIsFound) {
   accounts = {};
   runner = {.platform = CommandPlatform{{folder.file("scale"), "{count}"}},

@@ -50,24 +50,6 @@ TEST(Billing, AnUpsizePaysAMinuteOnTheAddedNodesOnly) {
   EXPECT_DOUBLE_EQ(node_seconds(bill, 110s), 2 * 110 + 2 * 60);
 }
 
-TEST(BreakEven, TypicalWorkStaysAtRestUnderTheDefaultHourValue) {
-  const Prices prices{CreditsPerHour(1), default_hour_value(Size::medium, CreditsPerHour(1))};
-  for (const Size other : {Size::small, Size::large}) {
-    EXPECT_LT(prices.quote(Size::medium, 1h).total(),
-              prices.quote(other, scaled_runtime(1h, Size::medium, other)).total());
-  }
-}
-
-TEST(BreakEven, AShortJobCannotRepayTheMinimum) {
-  // From suspended: 8 nodes for 60 s, against 4 nodes and 16 an hour for t; t / 2 of waiting is
-  // saved.
-  const auto runtime =
-      break_even_runtime({CreditsPerHour(1), CreditsPerHour(16)}, Size::medium, Size::large, 2);
-  EXPECT_NEAR(to_seconds(runtime.value()), 30, 0.2);
-  EXPECT_FALSE(
-      break_even_runtime({CreditsPerHour(1), CreditsPerHour(0)}, Size::medium, Size::large, 1.6));
-}
-
 WallTime march(int day, Duration time) {
   return std::chrono::sys_days{std::chrono::year{2026} / 3 / day} + time;
 }

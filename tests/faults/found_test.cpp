@@ -95,13 +95,13 @@ TEST_F(FoundByFaults, AYieldedSizeGoesBackToTheLatestThatOthersSet) {
   EXPECT_EQ(daemon.warehouse("W").size(), Size::small);
 }
 
-TEST_F(FoundByFaults, AFewMinutesOfLoadLeaveNoUpsizeForTheNight) {
+TEST_F(FoundByFaults, AFewHoursOfLoadLeaveNoUpsizeForTheNight) {
   Settings settings = found_settings();
   settings.warehouses[0].hour_value = CreditsPerHour{30};
   daemon.reload(settings);
-  const auto load = tasks_of({.gap = 20s, .runtime = 1min}, 1, daemon.now(), daemon.now() + 30min);
+  const auto load = tasks_of({.gap = 50s, .runtime = 1min}, 1, daemon.now(), daemon.now() + 2h);
   daemon.warehouse("W").feed(statements_of(load, {.size = Size::small}));
-  daemon.run_for(30min);
+  daemon.run_for(2h);
   ASSERT_GT(daemon.warehouse("W").size(), Size::small);
   daemon.run_for(2h);
   EXPECT_EQ(daemon.warehouse("W").size(), Size::small);
@@ -120,7 +120,7 @@ TEST_F(FoundByFaults, ARestoreWaitsForSomeoneElsesResize) {
 TEST_F(FoundByFaults, AScalingPolicyThatReachesAWarehouseMadeAnewIsPutBack) {
   Settings settings = found_settings();
   settings.warehouses[0].clusters = {1, 3};
-  settings.warehouses[0].hour_value = CreditsPerHour{0.1};
+  settings.budgets = {{"tight", {"W"}, Credits(0.01), Period::monthly, true}};
   daemon.reload(settings);
   bool made_anew = false;
   daemon.network = [&](const Command& command) {

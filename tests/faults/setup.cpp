@@ -133,6 +133,7 @@ std::optional<std::string> Trial::run() {
       daemon_.run_for(2min);
       unrest = unsettled();
       if (!unrest && daemon_.now() < last_change_ + quiet_needed) unrest = "writes keep coming";
+      if (unrest) note("unsettled", *unrest);
     } while (unrest && !broken_ && daemon_.now() < storm_end_ + time_to_settle);
     if (unrest) fail("never settled: " + *unrest);
     restore();

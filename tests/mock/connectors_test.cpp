@@ -5,6 +5,7 @@
 #include "connectors/backend.hpp"
 #include "connectors/mock/cloud.hpp"
 #include "connectors/mock/keys.hpp"
+#include "connectors/snowflake/query.hpp"
 
 // The real connectors, over HTTP, must see what the model itself would answer.
 
@@ -182,13 +183,92 @@ TEST_F(ConnectorsOnMock, HistoryComesFromTheViewOrElseTheFunction) {
     cloud->world()->add_task(
         {"nightly", "it's", first, 1h, {.runtime = 10s, .fits_at = Size::small}});
     cloud->skip(150min);
-    const auto rows = get<History>(ReadHistory{"it's", "it's", first + 30min}).rows;
+    const auto rows = get<History>(ReadHistory{{{"it's", first + 30min}}, "it's"}).rows.at("it's");
     ASSERT_EQ(rows.size(), 2U);
     EXPECT_EQ(rows[0].start, first + 1h);
     EXPECT_EQ(rows[0].execution, 17s);
     EXPECT_EQ(rows[0].job, "nightly");
     EXPECT_EQ(rows[0].spilled, account_usage);
   }
+}
+
+// The reader asks, as the engine does, for what ended after the latest row that it has seen.
+TEST_F(ConnectorsOnMock, NoRowIsLostOrGivenTwiceWhateverTheRoleMayRead) {
+  struct Role {
+    bool view, function, monitor;
+  };
+  for (const Role role :
+       {Role{true, true, true}, {false, true, true}, {true, false, true}, {true, true, false}}) {
+    start({.account_usage = role.view, .information_schema = role.function});
+    cloud->world()->add_warehouse({.name = "READER"});
+    ReadHistory read{.run_on = "READER"};
+    for (const char* name : {"A", "b"}) {
+      cloud->world()->add_warehouse({.name = name, .may_monitor = role.monitor});
+      read.wanted.push_back({name, cloud->world()->now()});
+    }
+    std::map<std::string, int> ran;
+    std::map<std::string, int> seen;
+    for (const Duration gap : {70min, 7min, 7min, 20min, 120min, 3min, 55min}) {
+      for (Duration left = gap; left > 0s; left -= 1min) {
+        for (const auto& [name, count] : {std::pair{"A", 1}, {"b", 3}}) {
+          cloud->world()->warehouse(name).run(1s, count);
+          ran[name] += count;
+        }
+        cloud->skip(1min);
+      }
+      const History history = get<History>(read);
+      for (auto& [name, since] : read.wanted) {
+        for (const HistoryRow& row : history.rows.at(name)) since = std::max(since, row.end);
+        seen[name] += static_cast<int>(history.rows.at(name).size());
+      }
+      if (role.function && role.monitor) {
+        EXPECT_EQ(seen, ran);
+      }
+    }
+    cloud->skip(1h);
+    for (const auto& [name, rows] : get<History>(read).rows) {
+      seen[name] += static_cast<int>(rows.size());
+    }
+    EXPECT_EQ(seen, ran) << role.view << role.function << role.monitor;
+  }
+}
+
+TEST_F(ConnectorsOnMock, TwentyWarehousesShareOneStatementAndEachHasItsOwnLimit) {
+  start();
+  ReadHistory read{.run_on = "W1", .limit = 10};
+  for (int count = 1; count <= 20; ++count) {
+    const std::string name = "W" + std::to_string(count);
+    cloud->world()->add_warehouse({.name = name}).run(1s, count);
+    read.wanted.push_back({name, cloud->world()->now() - std::chrono::days{6}});
+  }
+  for (const Duration age : {10min, 120min}) {
+    cloud->skip(age);
+    const auto before = cloud->requests(Service::snowflake);
+    const History history = get<History>(read);
+    EXPECT_EQ(cloud->requests(Service::snowflake) - before, 2);  // It is sent, and then fetched.
+    EXPECT_EQ(history.rows.at("W9").size(), 9U);
+    EXPECT_EQ(history.rows.at("W20").size(), 10U);
+    EXPECT_FALSE(history.truncated.contains("W9"));
+    EXPECT_TRUE(history.truncated.contains("W20"));
+  }
+}
+
+TEST_F(ConnectorsOnMock, TheViewLagsAndTheFunctionLimitsBeforeItFilters) {
+  start();
+  cloud->world()->add_warehouse({.name = "W"}).run(1s, 150);
+  const auto count = [&](const std::string& source) {
+    int rows = 0;
+    EXPECT_TRUE(connectors::query_snowflake(*cloud->accounts().snowflake,
+                                            {"SELECT query_id FROM " + source, "W"}, 1min,
+                                            [&](const connectors::Row&) { ++rows; }));
+    return rows;
+  };
+  cloud->skip(20min);
+  EXPECT_EQ(count("TABLE(SNOWFLAKE.INFORMATION_SCHEMA.QUERY_HISTORY()) LIMIT 1000"), 100);
+  EXPECT_THAT(count("SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY"),
+              testing::AllOf(testing::Gt(0), testing::Lt(150)));
+  cloud->skip(45min);
+  EXPECT_GE(count("SNOWFLAKE.ACCOUNT_USAGE.QUERY_HISTORY"), 150);
 }
 
 TEST_F(ConnectorsOnMock, TasksMonitorsMeteringAndJobs) {
@@ -206,7 +286,8 @@ TEST_F(ConnectorsOnMock, TasksMonitorsMeteringAndJobs) {
   EXPECT_EQ(monitor.used, Credits{6});
   EXPECT_EQ(monitor.suspend_percent, 90);
   const auto hours = get<std::vector<MeteredHour>>(ReadMetering{"W", due - 12h});
-  EXPECT_NEAR(hours.at(1).credits.value(), 1, 1e-6);
+  // The first minute is billed at the start, so it may be missing from the second hour.
+  EXPECT_NEAR(hours.at(2).credits.value(), 1, 1e-6);
   const auto jobs = get<std::vector<ActiveJob>>(ReadActiveJobs{});
   EXPECT_THAT(jobs, testing::Contains(testing::Field(&ActiveJob::name, "orders")));
 }

@@ -35,9 +35,11 @@ TEST_P(ExampleAccount, ShowsEveryKindOfChangeInTheDemosFirstTwentySeconds) {
   EXPECT_GT(ran_at.at("build_orders"), Size::medium);
   EXPECT_EQ(ran_at.at("refresh_lookups"), Size::medium);
   EXPECT_EQ(daemon.warehouse("TRANSFORM_WH").size(), Size::medium);
-  EXPECT_TRUE(std::ranges::any_of(daemon.sent<AlterWarehouse>(), [](const AlterWarehouse& alter) {
-    return alter.change.clusters.has_value();
-  }));
+  std::vector<int> least_clusters;
+  for (const AlterWarehouse& alter : daemon.sent<AlterWarehouse>()) {
+    if (alter.change.clusters) least_clusters.push_back(alter.change.clusters->min);
+  }
+  EXPECT_FALSE(std::ranges::is_sorted(least_clusters)) << "they must rise, and fall again";
   EXPECT_FALSE(daemon.sent<SuspendWarehouse>().empty());
   EXPECT_FALSE(std::ranges::is_sorted(daemon.sent<SetCount>(), {}, &SetCount::count));
   EXPECT_EQ(daemon.runner("etl").totals().killed, 0);

@@ -59,6 +59,28 @@ TEST_F(Commands, TakeOnCallFromStatusToOverrideAndBack) {
   EXPECT_TRUE(comes_to("ETL", Size::medium));
 }
 
+TEST_F(Commands, ShowAndForgetWhatWasLearnedOfAJob) {
+  start();
+  EXPECT_THAT(breakeven({"jobs"}).out, HasSubstr("No job is known yet"));
+  teach("ETL", "nightly & more");
+  teach("BI", "nightly & more");
+  EXPECT_THAT(breakeven({"jobs"}).out, AllOf(FitsEightyColumnsWithNoColour(),
+                                             testing::ContainsRegex("more +ETL +1 +Medium")));
+  EXPECT_THAT(breakeven({"jobs", "nightly & more", "--target", "etl"}).out,
+              AllOf(FitsEightyColumnsWithNoColour(), HasSubstr("RUN ENDED"), HasSubstr("2X-Large"),
+                    HasSubstr("Next run: "), Not(HasSubstr("BI"))));
+
+  const auto unknown = breakeven({"jobs", "nihgtly", "--forget"});
+  EXPECT_EQ(unknown.status, 1);
+  EXPECT_THAT(unknown.err, HasSubstr(R"(The nearest is "nightly & more")"));
+  EXPECT_EQ(breakeven({"jobs", "--forget"}).status, 2);
+  EXPECT_THAT(breakeven({"jobs", "nightly & more", "--forget"}).err, HasSubstr("BI, ETL"));
+  EXPECT_EQ(breakeven({"jobs", "nightly & more", "--forget", "--target", "bi"}).status, 0);
+  const auto left = boost::json::parse(breakeven({"jobs", "--json"}).out).at("jobs").as_array();
+  ASSERT_EQ(left.size(), 1U);
+  EXPECT_EQ(left[0].at("target"), "ETL");
+}
+
 TEST_F(Commands, ListAndReleaseALeaseAndPrintJson) {
   start();
   host.call("POST", "/v1/leases", R"({"target": "ETL", "job": "nightly", "id": "a/b c"})");
@@ -94,7 +116,7 @@ TEST_F(Commands, FollowTheLogThroughARestartWithNoGapOrRepeat) {
 TEST_F(Commands, SayWhenAnOverrideIsOnlyADryRun) {
   start("dry_run = true");
   EXPECT_THAT(breakeven({"override", "ETL", "--size", "L", "--reason", "x"}).out,
-              HasSubstr("DRY RUN"));
+              HasSubstr("nothing is sent, because the target is in dry run"));
   EXPECT_THAT(breakeven({"status"}).out, testing::StartsWith("DRY RUN"));
 }
 

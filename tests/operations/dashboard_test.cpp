@@ -39,6 +39,7 @@ TEST_F(Dashboard, SignsInOverridesAndClearsWithUsersTextAsText) {
 
   browser->click("a[href='#/target/ETL']");
   EXPECT_TRUE(browser->comes_to_show("dl", "Large, "));
+  EXPECT_TRUE(browser->comes_to_show("aside", "not measured yet"));
   EXPECT_TRUE(browser->comes_to_show("main .banner", markup));
   EXPECT_TRUE(browser->comes_to_show(".leases", markup));
   EXPECT_TRUE(browser->comes_to_show(".journal", markup));

@@ -83,3 +83,34 @@ tests:
         exp_samples:
           - {labels: '{alertname="BreakevenAboveRest",target="stuck"}', value: 1}
           - {labels: '{alertname="BreakevenRunnerFull",target="full"}', value: 1}
+
+  - name: slowdown alerts after an hour above what is allowed
+    interval: 1m
+    input_series:
+      - {series: 'breakeven_build_info{job="b"}', values: 1x70}
+      - {series: 'breakeven_warehouse_added_latency_seconds{target="slow"}', values: 3x70}
+      - {series: 'breakeven_warehouse_allowed_latency_seconds{target="slow"}', values: 2x70}
+      - {series: 'breakeven_warehouse_added_latency_seconds{target="within"}', values: 1x70}
+      - {series: 'breakeven_warehouse_allowed_latency_seconds{target="within"}', values: 1x70}
+      - {series: 'breakeven_warehouse_added_latency_seconds{target="mended"}', values: 3x40 1x29}
+      - {series: 'breakeven_warehouse_allowed_latency_seconds{target="mended"}', values: 2x70}
+      - {series: 'breakeven_warehouse_added_latency_seconds{target="traded"}', values: 9x70}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 59m, exp_samples: []}
+      - expr: count by (alertname, target) (ALERTS{alertstate="firing"})
+        eval_time: 61m
+        exp_samples: [{labels: '{alertname="BreakevenSlowdown",target="slow"}', value: 1}]
+
+  - name: queueing alerts when it stays above max_queue, and not for one wait
+    interval: 1m
+    input_series:
+      - {series: 'breakeven_build_info{job="b"}', values: 1x20}
+      - {series: 'breakeven_warehouse_queueing_seconds{target="full"}', values: 30x20}
+      - {series: 'breakeven_warehouse_max_queue_seconds{target="full"}', values: 5x20}
+      - {series: 'breakeven_warehouse_queueing_seconds{target="once"}', values: 0x5 30x5 0x8}
+      - {series: 'breakeven_warehouse_max_queue_seconds{target="once"}', values: 5x20}
+      - {series: 'breakeven_warehouse_queueing_seconds{target="unlimited"}', values: 30x20}
+    promql_expr_test:
+      - expr: count by (alertname, target) (ALERTS{alertstate="firing"})
+        eval_time: 11m
+        exp_samples: [{labels: '{alertname="BreakevenQueueing",target="full"}', value: 1}]

@@ -47,7 +47,7 @@ TEST_F(SimulatedWarehouse, EachResumeIsBilledAMinute) {
 
 TEST_F(SimulatedWarehouse, AnUpsizeHelpsOnlyLaterStatements) {
   Warehouse& w = make({.started = true});
-  const Work work{.runtime = 160s};
+  const Work work{.runtime = 160s, .speedup = 1.6, .shares = false};
   w.submit({world.now(), work});
   w.alter({.size = Size::small});
   EXPECT_EQ(w.state(), WarehouseState::resizing);
@@ -172,10 +172,10 @@ TEST_F(SimulatedWarehouse, ReadingHistoryWakesItAndPollingDoesNot) {
   world.run_for(5h + 30min);
   world.perform({.action = PollWarehouses{}});
   EXPECT_EQ(w.state(), WarehouseState::suspended);
-  const auto history = std::get<History>(world.perform({.action = ReadHistory{"W", "W"}}));
+  const auto history = std::get<History>(world.perform({.action = ReadHistory{{{"W"}}, "W"}}));
   EXPECT_EQ(w.state(), WarehouseState::resuming);
-  ASSERT_EQ(history.rows.size(), 3U);
-  EXPECT_EQ(history.rows[0].job, "T");
+  ASSERT_EQ(history.rows.at("W").size(), 3U);
+  EXPECT_EQ(history.rows.at("W")[0].job, "T");
   EXPECT_EQ(world.task_runs().at(0).due, default_start + 6h);
   EXPECT_EQ(world.metering({}).size(), 3U);
 }
@@ -205,6 +205,128 @@ TEST_F(SimulatedWarehouse, RandomChangesLoseNoStatementAndTheAccountsAgree) {
     for (const MeteredHour& hour : w.metering()) metered += hour.credits;
     ASSERT_NEAR(sampled.value(), w.credits().value(), 1e-9) << seed;
     ASSERT_NEAR(metered.value(), w.credits().value(), 1e-9) << seed;
+  }
+}
+
+TEST_F(SimulatedWarehouse, OneReadGivesSeveralHistoriesAndNeverListsItself) {
+  Warehouse& w = make({.started = true, .query_acceleration = true});
+  Warehouse& live = world.add_warehouse({.name = "LIVE", .reports_cache = false});
+  world.add_warehouse({.name = "HIDDEN", .may_monitor = false}).run(1s);
+  w.submit({.at = world.now(), .work = {.runtime = 2s, .reads = 1}, .hash = 7});
+  live.run(1s);
+  const ReadHistory read{{{"W"}, {"LIVE"}, {"HIDDEN"}, {"GONE"}}, "W"};
+  world.run_for(1min);
+  world.perform({.action = read});
+  EXPECT_EQ(w.running(), 1);
+  EXPECT_EQ(live.running(), 0);
+  world.run_for(1min);
+  const auto rows = std::get<History>(world.perform({.action = read})).rows;
+  ASSERT_EQ(rows.size(), 2U);
+  ASSERT_EQ(rows.at("W").size(), 1U);
+  EXPECT_EQ(rows.at("W")[0].statement, 7U);
+  EXPECT_EQ(rows.at("W")[0].from_cache, Real{0});
+  EXPECT_EQ(rows.at("LIVE").at(0).from_cache, std::nullopt);
+  EXPECT_EQ(rows.at("LIVE").at(0).queued, 1s);
+  EXPECT_EQ(w.totals().latency.count(), 1);
+  EXPECT_EQ(w.reading().query_acceleration, true);
+}
+
+TEST_F(SimulatedWarehouse, StatementsOnOneClusterSlowEachOther) {
+  const auto times = [&](WarehouseSpec spec) {
+    spec.started = true;
+    Warehouse& w = make(spec);
+    w.submit({world.now(), {.runtime = 100s}});
+    w.submit({world.now() + 10s, {.runtime = 10s}});
+    w.run(1min);
+    world.run_for(5min);
+    std::vector<Duration> found;
+    for (const HistoryRow& row : w.history({}, 10)) found.push_back(row.execution);
+    return found;
+  };
+  EXPECT_EQ(times({}), (std::vector<Duration>{13s, 60s, 103s}));
+  EXPECT_EQ(times({.slowing = 1}), (std::vector<Duration>{20s, 60s, 110s}));
+  EXPECT_EQ(times({.slowing = 0}), (std::vector<Duration>{10s, 60s, 100s}));
+  EXPECT_EQ(times({.clusters = CountRange{3, 3}}), (std::vector<Duration>{10s, 60s, 100s}));
+}
+
+TEST_F(SimulatedWarehouse, ATimeoutCountsTheSlowingAndEndsIt) {
+  Warehouse& w = make({.started = true, .parameters = {.statement_timeout = 1min}, .slowing = 1});
+  w.submit({world.now(), {.runtime = 1s}});
+  w.submit({world.now() + 10s, {.runtime = 50s}});
+  w.submit({world.now() + 30s, {.runtime = 30s}});
+  world.run_for(5min);
+  EXPECT_EQ(w.totals().failed, 1);
+  EXPECT_EQ(w.totals().latency.total(), 1s + 50s);
+}
+
+TEST_F(SimulatedWarehouse, EachStatementGetsExactlyItsWorkDone) {
+  for (std::uint64_t seed = 1; seed <= 10; ++seed) {
+    Random random(seed);
+    Warehouse& w = make({.clusters = CountRange{1, 2}});
+    std::vector<Finished> all;
+    w.watch([&](const Finished& finished) { all.push_back(finished); });
+    for (std::uint32_t i = 0; i < 40; ++i) {
+      w.submit({world.now() + random.between(0s, 20s), {.runtime = 1s + i * 100ms}, 0, i});
+    }
+    world.run_for(1h);
+    ASSERT_EQ(all.size(), 40U);
+    for (const Finished& one : all) {
+      std::map<WallTime, int> changes;
+      for (const Finished& other : all) {
+        if (other.cluster != one.cluster) continue;
+        ++changes[std::clamp(other.started, one.started, one.ended)];
+        --changes[std::clamp(other.ended, one.started, one.ended)];
+      }
+      double done = 0;
+      int running = 0;
+      WallTime last = one.started;
+      for (const auto& [at, change] : changes) {
+        done += to_seconds(at - std::exchange(last, at)) / (1 + 0.3 * (running - 1));
+        running += change;
+      }
+      ASSERT_NEAR(done, 1 + one.serial * 0.1, 0.002) << seed;
+    }
+  }
+}
+
+TEST_F(SimulatedWarehouse, DataIsSlowUntilReadAndAgainAfterASuspensionOrResize) {
+  Warehouse& w = world.add_warehouse({.name = "W", .started = true, .cold_slowdown = 4});
+  const auto time_to_read = [&](DataId data) {
+    w.submit({world.now() + 5s, {.runtime = 10s, .speedup = 1, .reads = data}});
+    world.run_for(1min);
+    const HistoryRow row = w.history({}, 1).at(0);
+    const std::optional from_cache = Real{row.execution == 10s ? 1.0 : 0.0};
+    EXPECT_EQ(row.from_cache, data == no_data ? std::nullopt : from_cache);
+    return row.execution;
+  };
+  EXPECT_EQ(time_to_read(1), 40s);
+  EXPECT_EQ(time_to_read(1), 10s);
+  EXPECT_EQ(time_to_read(2), 40s);
+  EXPECT_EQ(time_to_read(1), 10s);
+  EXPECT_EQ(time_to_read(no_data), 10s);
+  w.suspend();
+  EXPECT_EQ(time_to_read(1), 40s);
+  for (const Size size : {Size::small, Size::xsmall}) {
+    w.alter({.size = size});
+    EXPECT_EQ(time_to_read(1), 40s);
+    w.alter({.size = size});
+    EXPECT_EQ(time_to_read(1), 10s);
+  }
+}
+
+TEST(SimulatedWork, ScalesByItsLengthBothWays) {
+  const auto at = [](Duration runtime, Size size, double scaling = 1) {
+    return Work{.runtime = runtime, .size = Size::medium, .scaling = scaling}.runtime_at(size);
+  };
+  EXPECT_EQ(at(20min, Size::xlarge), 5min);
+  EXPECT_EQ(at(20min, Size::xsmall), 80min);
+  EXPECT_EQ(at(100ms, Size::large), 98ms);
+  EXPECT_EQ(at(100ms, Size::small), 102ms);
+  EXPECT_EQ(at(20min, Size::xlarge, 0), 20min);
+  EXPECT_EQ(at(20min, Size::small, 0.25), 25min);
+  for (Duration runtime = 50ms; runtime < 5min; runtime = runtime * 3 / 2) {
+    const Work smaller{.runtime = at(runtime, Size::xsmall)};
+    EXPECT_NEAR(to_seconds(smaller.runtime_at(Size::medium)) / to_seconds(runtime), 1, 0.005);
   }
 }
 

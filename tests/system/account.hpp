@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <boost/json/serialize.hpp>
+
 #include "tests/rig/host.hpp"
 
 namespace breakeven::test {
@@ -42,6 +44,16 @@ class MockAccount : public testing::Test {
 
   bool comes_to(const std::string& warehouse, Size size) {
     return wait_until([&] { return size_of(warehouse) == size; });
+  }
+
+  // One leased run, long enough to be learned.
+  void teach(const std::string& target, const std::string& job) {
+    const boost::json::object terms{{"target", target}, {"job", job}, {"id", "lesson"}};
+    ASSERT_EQ(host.call("POST", "/v1/leases", boost::json::serialize(terms)).status, 200);
+    cloud.world()->warehouse(target).run(1h);
+    const auto began = std::chrono::steady_clock::now();
+    ASSERT_TRUE(wait_until([&] { return std::chrono::steady_clock::now() - began > 1s; }));
+    ASSERT_EQ(host.call("DELETE", "/v1/leases/lesson").status, 204);
   }
 
   mock::Cloud cloud;

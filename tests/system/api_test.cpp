@@ -89,6 +89,8 @@ class Api : public MockAccount {
 
   static std::string path_for(const api::Route& route) {
     std::string path(route.pattern);
+    if (route.operation == api::Operation::forget_job) return path + "?target=ETL&job=learned";
+    if (route.operation == api::Operation::list_jobs) return path + "?job=learned";
     const auto open = path.find('{');
     return open == std::string::npos ? path : path.replace(open, path.find('}') - open + 1, "ETL");
   }
@@ -103,6 +105,7 @@ class Api : public MockAccount {
 
 TEST_F(Api, EveryReplyFitsTheOpenApiDocument) {
   ASSERT_TRUE(host.comes_to_see("jobs"));
+  teach("ETL", "learned");
   ASSERT_EQ(host.call("PUT", "/v1/targets/BI/override", large_for_an_hour).status, 200);
   ASSERT_EQ(host.call("POST", "/v1/leases", R"({"target": "BI", "job": "j"})").status, 200);
   const json::value document = json::parse(host.get("/openapi.json").text);
@@ -141,6 +144,7 @@ TEST_F(Api, RolesHoldOnEveryRoute) {
 }
 
 TEST_F(Api, ANarrowedTokenNeitherSeesNorTouchesOtherTargets) {
+  teach("ETL", "learned");
   ASSERT_EQ(as("job", "POST", "/v1/leases", R"({"target": "ETL", "job": "j", "id": "ETL"})").status,
             200);
   for (const api::Route& route : api::all_routes()) {
@@ -154,6 +158,8 @@ TEST_F(Api, ANarrowedTokenNeitherSeesNorTouchesOtherTargets) {
     }
   }
   EXPECT_EQ(as("bi", "GET", "/v1/decisions?target=etl").status, 403);
+  EXPECT_EQ(as("bi", "GET", "/v1/jobs?target=etl").status, 403);
+  EXPECT_EQ(as("viewer", "GET", "/v1/jobs?target=etl").at("/jobs/0/job"), "learned");
   EXPECT_EQ(as("bi", "PUT", "/v1/targets/bi/override", large_for_an_hour).status, 200);
   EXPECT_EQ(as("rival", "DELETE", "/v1/leases/ETL").status, 403);
   EXPECT_EQ(as("job", "DELETE", "/v1/leases/ETL").status, 204);

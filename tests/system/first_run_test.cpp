@@ -80,6 +80,8 @@ TEST_F(FirstRun, InitWritesADryRunOfTodaysSizesThatPassesCheck) {
   EXPECT_EQ(settings.warehouses[0].sizes, (SizeRange{Size::large, Size::x2large}));
   EXPECT_EQ(settings.warehouses[0].clusters, (CountRange{1, 3}));
   EXPECT_EQ(settings.runners.at(0).count.min, 3);
+  EXPECT_THAT(read_file(file),
+              testing::AllOf(HasSubstr("The promise"), Not(HasSubstr("hour_value"))));
 
   EXPECT_THAT(findings(0), testing::Contains("ok mock-etl: count 3, 0 running"));
   EXPECT_THAT(cloud->writes(), IsEmpty());
@@ -147,6 +149,14 @@ TEST_F(FirstRun, CheckNamesEachFaultWithItsFix) {
       }));
 }
 
+TEST_F(FirstRun, CheckWarnsOfAnEmptyGuardrailAndNamesQueryAcceleration) {
+  serve({.accelerated = {"ETL"}});
+  cloud->world()->add_warehouse({.name = "ETL"});
+  configure("[warehouse.ETL]\nmax_queue = '5s'");
+  EXPECT_THAT(breakeven({"check"}).out, HasSubstr("`max_queue` can only alert"));
+  EXPECT_THAT(findings(0), testing::Contains(HasSubstr("note ETL: query acceleration is on")));
+}
+
 TEST_F(FirstRun, CheckTellsABadFileFromARefusedSignIn) {
   serve();
   configure("[warehouse.ETL]\nsiez = 'L'");
@@ -158,7 +168,8 @@ TEST_F(FirstRun, CheckTellsABadFileFromARefusedSignIn) {
   folder.write("token", "wrong-secret");
   EXPECT_EQ(breakeven({"check"}).status, 0);
   EXPECT_EQ(cloud->requests(mock::Service::snowflake), 0);
-  EXPECT_THAT(findings(1), testing::ElementsAre(testing::AllOf(HasSubstr("sign-in was refused"),
+  EXPECT_THAT(findings(1), testing::ElementsAre(HasSubstr("note credentials"),
+                                                testing::AllOf(HasSubstr("sign-in was refused"),
                                                                Not(HasSubstr("wrong-secret")))));
   std::filesystem::remove(token);
   EXPECT_THAT(breakeven({"check", "--grants"}).out,

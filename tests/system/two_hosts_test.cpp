@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "connectors/http/url.hpp"
 #include "tests/rig/postgres.hpp"
 #include "tests/rig/socket.hpp"
 #include "tests/system/account.hpp"
@@ -65,6 +66,20 @@ TEST_F(TwoHosts, EitherTakesRequestsAndShowsStatusButOnlyTheLeaderActs) {
   EXPECT_EQ(third.command({"restore", "-c", third.config_file}).status, 0);
   EXPECT_EQ(size_of("BI"), Size::small);
   EXPECT_TRUE(host.leads());
+}
+
+TEST_F(TwoHosts, JobsAreListedAndForgottenThroughAStandby) {
+  start_standby(other_cloud);
+  teach("ETL", "a&b");
+  teach("ETL", "c");
+  const ApiAnswer first = standby->get("/v1/jobs?limit=1");
+  EXPECT_EQ(first.at("/jobs/0/job"), "a&b");
+  const std::string next = http::percent_encode(std::string(first.at("/next").as_string()));
+  EXPECT_EQ(standby->get("/v1/jobs?after=" + next).at("/jobs/0/job"), "c");
+  EXPECT_EQ(standby->get("/v1/jobs?target=NONE").status, 404);
+  EXPECT_EQ(standby->call("DELETE", "/v1/jobs?target=etl&job=a%26b").status, 204);
+  EXPECT_EQ(standby->call("DELETE", "/v1/jobs?target=etl&job=a%26b").status, 404);
+  EXPECT_EQ(host.get("/v1/jobs").at("/jobs/0/job"), "c");
 }
 
 TEST_F(TwoHosts, AStoppedLeaderHandsOverWithoutWaitingForItsExpiry) {

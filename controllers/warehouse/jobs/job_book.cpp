@@ -6,6 +6,12 @@ std::string JobBook::key_of(const std::string& job, const std::string& variant) 
   return std::to_string(variant.size()) + ':' + variant + ':' + job;
 }
 
+JobBook::Name JobBook::name_of(const std::string& key) {
+  const std::size_t variant = key.find(':') + 1;
+  const std::size_t length = std::stoul(key);
+  return {key.substr(variant + length + 1), key.substr(variant, length)};
+}
+
 const JobRuns& JobBook::runs_of(const std::string& key) const {
   static const JobRuns none;
   const auto found = jobs_.find(key);
@@ -14,45 +20,54 @@ const JobRuns& JobBook::runs_of(const std::string& key) const {
 
 void JobBook::restore(const std::string& key, JobRuns runs) {
   for (const Run& run : runs.runs) leased_.push_back({run.ended - run.runtime, run.ended});
-  if (!runs.runs.empty()) jobs_[key] = std::move(runs);
+  jobs_[key] = std::move(runs);
 }
 
 void JobBook::add_run(const std::string& key, const Run& run) {
   jobs_[key].add(run);
   changed_.push_back(key);
+  make_room();
+}
+
+// Its first run may be the one that queued, and so have taught nothing else.
+void JobBook::mark_queueing(const std::string& key) {
+  jobs_[key].queues = true;
+  changed_.push_back(key);
+  make_room();
+}
+
+void JobBook::make_room() {
   if (jobs_.size() <= most_jobs) return;
-  const auto oldest = std::ranges::min_element(
-      jobs_, {}, [](const auto& job) { return job.second.runs.back().ended; });
+  const auto oldest = std::ranges::min_element(jobs_, {}, [](const auto& job) {
+    return job.second.runs.empty() ? WallTime{} : job.second.runs.back().ended;
+  });
   changed_.push_back(oldest->first);
   jobs_.erase(oldest);
 }
 
-void JobBook::mark_queueing(const std::string& key) {
-  const auto found = jobs_.find(key);
-  if (found == jobs_.end()) return;
-  found->second.queues = true;
-  changed_.push_back(key);
+bool JobBook::forget(const std::string& job) {
+  return std::erase_if(jobs_, [&](const auto& known) {
+           if (name_of(known.first).job != job) return false;
+           changed_.push_back(known.first);
+           return true;
+         }) > 0;
 }
 
-void JobBook::add_leased(Span span) {
+void JobBook::add_leased(LeasedSpan span) {
   // With no history to read, nothing else trims this.
   if (leased_.size() >= 512) leased_.erase(leased_.begin(), leased_.end() - 256);
   leased_.push_back(span);
 }
 
-std::vector<Span> JobBook::claim_leased(std::vector<HistoryRow>& rows) {
-  std::ranges::sort(leased_, {}, &Span::start);
-  std::vector<Span> claimed;
-  auto lease = leased_.begin();
-  std::erase_if(rows, [&](const HistoryRow& row) {
-    while (lease != leased_.end() && lease->end < row.start) ++lease;
-    if (lease == leased_.end() || row.start < lease->start - 1s) return false;
-    if (claimed.empty() || claimed.back().start != lease->start) claimed.push_back(*lease);
+std::vector<LeasedSpan> JobBook::leases_for(std::span<const HistoryRow> rows) {
+  std::ranges::sort(leased_, {}, &LeasedSpan::start);
+  std::vector<LeasedSpan> leases = leased_;
+  for (const HistoryRow& row : rows) {
     if (row.spilled) mark_spill(row);
-    return true;
-  });
-  leased_.erase(leased_.begin(), lease);
-  return claimed;
+  }
+  if (!rows.empty())
+    std::erase_if(leased_, [&](const LeasedSpan& lease) { return lease.end < rows.back().start; });
+  return leases;
 }
 
 void JobBook::mark_spill(const HistoryRow& row) {

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "controllers/warehouse/history/measurements.hpp"
 #include "controllers/warehouse/jobs/job_curve.hpp"
-#include "controllers/warehouse/timeline.hpp"
 
 namespace breakeven::warehouse {
 
@@ -22,20 +22,30 @@ class JobBook {
   void restore(const std::string& key, JobRuns runs);
   void add_run(const std::string& key, const Run& run);
   void mark_queueing(const std::string& key);
-  void add_leased(Span span);
+  void add_leased(LeasedSpan span);
 
-  // Marks the runs that spilled, and takes leased statements out of `rows`, which are sorted by
-  // start. Returns the leases that they ran under.
-  std::vector<Span> claim_leased(std::vector<HistoryRow>& rows);
+  // Marks the runs that spilled, and returns the leases that `rows` may have run under. Both are
+  // sorted by start.
+  std::vector<LeasedSpan> leases_for(std::span<const HistoryRow> rows);
+  // Returns whether it knew any variant of the job.
+  bool forget(const std::string& job);
 
-  // The keys changed since the last call. One with no runs has been forgotten.
+  struct Name {
+    std::string job;
+    std::string variant;
+  };
+  static Name name_of(const std::string& key);
+  [[nodiscard]] const std::map<std::string, JobRuns>& all() const { return jobs_; }
+
+  // The keys changed since the last call. One that all() lacks has been forgotten.
   std::vector<std::string> take_changed() { return std::exchange(changed_, {}); }
 
  private:
+  void make_room();
   void mark_spill(const HistoryRow& row);
 
   std::map<std::string, JobRuns> jobs_;
-  std::vector<Span> leased_;
+  std::vector<LeasedSpan> leased_;
   std::vector<std::string> changed_;
 };
 

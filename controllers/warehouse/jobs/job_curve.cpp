@@ -4,41 +4,69 @@
 #include <functional>
 #include <numeric>
 
+#include "core/measured.hpp"
+
 namespace breakeven::warehouse {
 namespace {
 
-// Run time on n nodes is a level times (serial + (1 + spill * max(0, 1 - n / fit)) / n^power).
+// One way in which a job might scale.
 struct CurveShape {
   double prior;
   std::array<double, size_count> log_time;
-  int spills_below;  // A size's index.
+  int spills_below = 0;  // A size's index.
 };
 
-const std::vector<CurveShape>& curve_shapes() {
-  static const std::vector<CurveShape> shapes = [] {
-    std::vector<CurveShape> all;
-    const auto add = [&](double prior, double power, double serial, int fit, double spill) {
-      CurveShape shape{prior, {}, fit};
-      for (int i = 0; i < size_count; ++i) {
-        const double spilling = 1 + spill * std::max(0.0, 1 - std::exp2(i - fit));
-        shape.log_time[i] = std::log(serial + spilling / std::exp2(i * power));
-      }
-      all.push_back(shape);
-    };
-    // A power below 1 is mostly the same as more serial work, so it gets little weight of its own.
-    for (const auto& [power, prior] : {std::pair{1.0, 0.97}, {0.75, 0.03}}) {
-      for (const double serial :
-           {0.0, 0.001, 0.003, 0.007, 0.014, 0.028, 0.06, 0.13, 0.3, 1.0, 8.0}) {
-        const double weight = serial < 0.2 ? prior : prior / 2;
-        add(weight, power, serial, 0, 0);
-        for (int fit = 1; fit <= 7; ++fit) {
-          for (const double spill : {0.7, 1.5, 3.5})
-            add(weight * (spill < 2 ? 0.12 : 0.04), power, serial, fit, spill);
+// A job's statements scale by their length, as in ClickBench and CostBench, with some share of the
+// gain that those measured. A job may be one statement, or hundreds in a row.
+CurveShape usual_shape(const Run& known, double statements, double share) {
+  CurveShape shape{};
+  const int at = index_of(known.size);
+  const auto log_speedup = [&](double log_time) {
+    const double seconds = to_seconds(known.runtime) / statements * std::exp(log_time);
+    return std::log1p(share * (usual_speedup(from_seconds(seconds)) - 1));
+  };
+  auto& times = shape.log_time;
+  for (int i = at + 1; i < size_count; ++i) times[i] = times[i - 1] - log_speedup(times[i - 1]);
+  for (int i = at - 1; i >= 0; --i)
+    times[i] = times[i + 1] + log_speedup(times[i + 1] + log_speedup(times[i + 1]));
+  return shape;
+}
+
+// Three of the four published benchmarks gained about as much as usual, and CAB a third of that.
+constexpr std::array<std::pair<double, double>, 5> shares_and_priors{
+    {{1, 0.5}, {0.85, 0.2}, {0.65, 0.1}, {0.35, 0.13}, {0.1, 0.07}}};
+// CAB also gained nothing at all beyond one size.
+constexpr double prior_of_ceiling = 0.25;
+// Nobody has published a figure for spill, so this, and the slowing for each size short, are
+// guesses.
+constexpr double prior_of_spill = 0.15;
+constexpr std::array<double, 2> spill_slowings{1.25, 1.7};
+
+// `first` is where its owner ran it, which is seldom far from a size that suits it.
+std::vector<CurveShape> curve_shapes(const Run& known, Size first) {
+  std::vector<CurveShape> shapes;
+  const auto nearness = [&](int index) {
+    return std::exp2(-std::abs(index - index_of(first) - 1) / 2.0) / 5;
+  };
+  for (const double statements : {1, 8, 64, 512}) {
+    if (statements > 1 && to_seconds(known.runtime) < statements) break;
+    for (const auto& [share, prior] : shares_and_priors) {
+      const CurveShape usual = usual_shape(known, statements, share);
+      shapes.emplace_back(usual).prior = prior * (1 - prior_of_ceiling - prior_of_spill);
+      for (int at = 1; at < size_count - 2; ++at) {
+        CurveShape& capped = shapes.emplace_back(usual);
+        capped.prior = prior * prior_of_ceiling * nearness(at);
+        std::fill(capped.log_time.begin() + at, capped.log_time.end(), usual.log_time[at]);
+        if (share < 0.85) continue;
+        for (const double slowing : spill_slowings) {
+          CurveShape& spilling = shapes.emplace_back(usual);
+          spilling.prior = prior * prior_of_spill * nearness(at) / spill_slowings.size();
+          spilling.spills_below = at;
+          for (int i = 0; i < at; ++i) spilling.log_time[i] += (at - i) * std::log(slowing);
         }
       }
     }
-    return all;
-  }();
+  }
   return shapes;
 }
 
@@ -146,13 +174,11 @@ JobCurve::JobCurve(const std::vector<Run>& all_runs) {
     if (run.spilled) spilled_at = std::max(spilled_at, index_of(run.size));
   }
   double most = 0;
-  for (const CurveShape& shape : curve_shapes()) {
+  for (const CurveShape& shape :
+       curve_shapes(*std::ranges::max_element(runs, {}, &Run::runtime), runs.front().size)) {
     const Level level = follow_level(shape, runs, logs, noise_);
     Candidate candidate{level.weight, shape.log_time, std::min(level.variance, 4 * noise_)};
     if (shape.spills_below <= spilled_at) candidate.weight *= 0.05;
-    // People keep a job near a size that it fits in.
-    const int sizes_short = shape.spills_below - index_of(runs.front().size);
-    if (shape.spills_below > 0 && (sizes_short < 0 || sizes_short > 2)) candidate.weight *= 0.2;
     for (double& log_seconds : candidate.log_seconds) log_seconds += level.mean;
     most = std::max(most, candidate.weight);
     candidates_.push_back(candidate);
@@ -172,7 +198,7 @@ Duration JobCurve::expected(Size size) const {
   return from_seconds(seconds);
 }
 
-Duration JobCurve::slowest(Size size) const {
+Range<Duration> JobCurve::range(Size size) const {
   double mean = 0;
   double square = 0;
   for (const Candidate& c : candidates_) {
@@ -180,8 +206,8 @@ Duration JobCurve::slowest(Size size) const {
     mean += c.weight * log_seconds;
     square += c.weight * (log_seconds * log_seconds + c.doubt);
   }
-  return from_seconds(
-      std::exp(mean + 1.28 * std::sqrt(std::max(0.0, square - mean * mean) + noise_)));
+  const double spread = 1.28 * std::sqrt(std::max(0.0, square - mean * mean) + noise_);
+  return {from_seconds(std::exp(mean - spread)), from_seconds(std::exp(mean + spread))};
 }
 
 Quote JobCurve::quote(const Prices& prices, Size size) const {

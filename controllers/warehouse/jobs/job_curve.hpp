@@ -48,8 +48,8 @@ class JobCurve {
   explicit JobCurve(const std::vector<Run>& runs);
 
   [[nodiscard]] Duration expected(Size size) const;
-  // Nine runs in ten should be faster.
-  [[nodiscard]] Duration slowest(Size size) const;
+  // One run in ten should be faster, and one slower.
+  [[nodiscard]] Range<Duration> range(Size size) const;
   [[nodiscard]] Quote quote(const Prices& prices, Size size) const;
   // How much less each later run should cost, once a run at `size` has been seen.
   [[nodiscard]] Credits lesson(const Prices& prices, Size size, SizeRange choices) const;

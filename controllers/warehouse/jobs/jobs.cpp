@@ -33,15 +33,17 @@ void Jobs::load(const Record& record) {
 void Jobs::save(Tick& tick, Records& records) {
   if (recurring_.take_changed()) records.save(tick, "episodes", "", to_fields(recurring_.memory()));
   for (const std::string& key : book_.take_changed()) {
-    if (const JobRuns& runs = book_.runs_of(key); runs.runs.empty()) {
+    if (const auto job = book_.all().find(key); job == book_.all().end()) {
       records.erase(tick, "job", key);
     } else {
-      records.save(tick, "job", key, to_fields(runs));
+      records.save(tick, "job", key, to_fields(job->second));
     }
   }
 }
 
 void Jobs::observe(Tick& tick, const Observation& seen, const Terms& terms) {
+  savings_.observe(seen);
+  recurring_.set_zone(tick.settings.zone);
   timer_.observe(seen, leases_.all());
   if (const auto undone = policy_.observe(seen, terms, leases_.all())) {
     journal_.log(tick, *undone);
@@ -60,9 +62,12 @@ void Jobs::observe(Tick& tick, const Observation& seen, const Terms& terms) {
     learn(*episode);
 }
 
-void Jobs::on_end(Now now, const EndedLease& ended, Size present) {
+void Jobs::on_end(Now now, const EndedLease& ended, Size present, const Terms& terms) {
   const Lease& lease = ended.lease;
   policy_.on_end(now.steady, lease, present);
+  if (lease.resting_credits && lease.size == present && present > terms.rest)
+    savings_.spend(terms.prices.quote(present, now.steady - lease.began).credits -
+                   *lease.resting_credits);
   const auto run = timer_.finish(now, ended, !leases_.all().empty());
   if (lease.origin == Lease::Origin::predicted) return;
   book_.add_leased({lease.taken, now.wall});
@@ -76,15 +81,15 @@ void Jobs::take_tasks(WallTime now, const AccountState& account, const std::stri
   predictions_.refresh(recurring_);
 }
 
-std::vector<Span> Jobs::claim_leased(WallTime now, std::vector<HistoryRow>& rows) {
+std::vector<LeasedSpan> Jobs::leases_for(WallTime now, std::span<const HistoryRow> rows) {
   for (const Lease& lease : leases_.all()) {
     if (lease.origin != Lease::Origin::predicted) book_.add_leased({lease.taken, now});
   }
-  return book_.claim_leased(rows);
+  return book_.leases_for(rows);
 }
 
-void Jobs::learn(WallTime now, std::span<const HistoryRow> rows) {
-  for (const Episode& episode : recurring_.learn(rows, now)) learn(episode);
+void Jobs::learn(Tick& tick, std::span<const Statement> statements) {
+  for (const Episode& episode : recurring_.learn(statements, tick.now.wall)) learn(episode);
 }
 
 void Jobs::learn(const Episode& episode) {
@@ -93,6 +98,41 @@ void Jobs::learn(const Episode& episode) {
                   {*episode.size, episode.length, episode.start + episode.length});
   }
   predictions_.refresh(recurring_);
+}
+
+std::vector<JobStatus> Jobs::statuses(WallTime now, std::string_view job,
+                                      const std::optional<Observation>& seen,
+                                      const Terms& terms) const {
+  std::vector<JobStatus> all;
+  for (const auto& [key, past] : book_.all()) {
+    auto [name, variant] = JobBook::name_of(key);
+    if (!job.empty() && name != job) continue;
+    JobStatus& status = all.emplace_back(JobStatus{.job = name, .variant = variant});
+    for (const Run& run : past.runs) status.runs.push_back({run.size, run.runtime, run.ended});
+    if (const auto next = recurring_.next_after(now, name)) status.due = next->due;
+    if (job.empty() || !seen) continue;
+    const LeaseTerms next{.job = name, .variant = variant};
+    status.plan =
+        decision_of(now, "", policy_.plan(*seen, terms, next, past, true, savings_.spare()).why);
+    status.estimates =
+        estimates_for(past, terms.sizes.value_or(SizeRange{terms.rest, terms.rest}), terms.prices);
+  }
+  // One whose size changed under it has no run to show, but may still be predicted.
+  for (const Episode& episode : recurring_.memory().episodes) {
+    if ((!job.empty() && episode.job != job) ||
+        std::ranges::count(all, episode.job, &JobStatus::job) > 0)
+      continue;
+    const auto next = recurring_.next_after(now, episode.job);
+    all.push_back({.job = episode.job, .due = next ? std::optional(next->due) : std::nullopt});
+  }
+  std::ranges::stable_sort(all, {}, &JobStatus::job);
+  return all;
+}
+
+bool Jobs::forget(const std::string& job) {
+  const bool recurred = recurring_.forget(job);
+  predictions_.refresh(recurring_);
+  return book_.forget(job) || recurred;
 }
 
 void Jobs::predict(Tick& tick, const Observation& seen, const Terms& terms) {
@@ -113,7 +153,8 @@ void Jobs::predict(Tick& tick, const Observation& seen, const Terms& terms) {
   if (!job || announced) return;
   LeaseTerms lease = PredictionPolicy::lease_for(*job);
   // A prediction may add capacity, but never takes any away.
-  if (policy_.plan(now, seen, terms, lease, book_.runs_of(key_of(lease)), false).size <= terms.rest)
+  if (policy_.plan(seen, terms, lease, book_.runs_of(key_of(lease)), false, savings_.spare())
+          .size <= terms.rest)
     return predictions_.keep_resting_size(*job);
   journal_.log(tick, PredictionPolicy::why_predicted(*job));
   leases_.add_own(tick, Lease::Origin::predicted, "predicted", std::move(lease));
@@ -124,10 +165,10 @@ LeaseProposals Jobs::propose(Tick& tick, const Observation& seen, const Present&
   const SteadyTime now = tick.now.steady;
   for (Lease& lease : leases_.all()) {
     if (lease.why.reason != nullptr) continue;
-    LeasePlan plan = policy_.plan(now, seen, terms, lease.terms, book_.runs_of(key_of(lease.terms)),
-                                  lease.origin != Lease::Origin::predicted);
+    LeasePlan plan = policy_.plan(seen, terms, lease.terms, book_.runs_of(key_of(lease.terms)),
+                                  lease.origin != Lease::Origin::predicted, savings_.spare());
     lease.size = plan.size;
-    lease.borrowed_size = plan.borrowed;
+    lease.resting_credits = plan.resting_credits;
     lease.heavy = plan.runtime.value_or(0s) >= heavy_runtime || plan.size > terms.rest;
     lease.alone = !seen.busy();
     lease.why = std::move(plan.why);

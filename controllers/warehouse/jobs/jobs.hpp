@@ -7,6 +7,7 @@
 #include "controllers/warehouse/account_state.hpp"
 #include "controllers/warehouse/jobs/job_book.hpp"
 #include "controllers/warehouse/jobs/run_timer.hpp"
+#include "controllers/warehouse/jobs/savings.hpp"
 #include "controllers/warehouse/policies/leased_jobs.hpp"
 #include "controllers/warehouse/policies/predicted_jobs.hpp"
 
@@ -21,12 +22,19 @@ class Jobs {
   void save(Tick& tick, Records& records);
 
   void observe(Tick& tick, const Observation& seen, const Terms& terms);
-  void on_end(Now now, const EndedLease& ended, Size present);
+  void on_end(Now now, const EndedLease& ended, Size present, const Terms& terms);
   void on_size_settled() { policy_.on_size_settled(); }
   void take_tasks(WallTime now, const AccountState& account, const std::string& warehouse);
-  // Takes leased statements out of `rows`, which are sorted by start, and returns their leases.
-  std::vector<Span> claim_leased(WallTime now, std::vector<HistoryRow>& rows);
-  void learn(WallTime now, std::span<const HistoryRow> rows);
+  // The leases that `rows`, which are sorted by start, may have run under.
+  std::vector<LeasedSpan> leases_for(WallTime now, std::span<const HistoryRow> rows);
+  void learn(Tick& tick, std::span<const Statement> statements);
+
+  // With a `job`, only its variants, with their estimates and plans if there is an observation.
+  [[nodiscard]] std::vector<JobStatus> statuses(WallTime now, std::string_view job,
+                                                const std::optional<Observation>& seen,
+                                                const Terms& terms) const;
+  // Returns whether it knew the job.
+  bool forget(const std::string& job);
 
   // Takes a lease for a job that is due, and ends it afterwards.
   void predict(Tick& tick, const Observation& seen, const Terms& terms);
@@ -52,6 +60,7 @@ class Jobs {
   RunTimer timer_;
   RecurringJobs recurring_;
   int tasks_revision_ = 0;
+  Savings savings_;
   LeasePolicy policy_;
   PredictionPolicy predictions_;
 };

@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::size_t most_episodes = 96;
 constexpr Duration longest_episode = 6h;
-constexpr std::array<Duration, 3> job_periods{1h, 24h, std::chrono::days{7}};
-
 constexpr Duration task_delay = 90s;
 
 bool began_with(const Episode& episode, const TaskRun& run) {
@@ -23,35 +21,9 @@ bool is_job(Duration length, Duration busy, Duration least) {
 }
 
 bool alike_in_length(const Episode& a, const Episode& b) {
-  const Duration as_if = a.size && b.size ? scaled_runtime(a.length, *a.size, *b.size) : a.length;
-  return std::max(as_if, b.length) < 2 * std::min(as_if, b.length);
-}
-
-// Whether `later` came a whole number of periods after `earlier`, give or take.
-bool in_step(WallTime earlier, WallTime later, Duration period) {
-  const Duration off = std::chrono::abs(later - earlier) % period;
-  return std::min(off, period - off) <= std::min(RecurringJobs::lateness, period / 30);
-}
-
-// The latest start of this job is followed by another once it has kept the period twice.
-std::optional<WallTime> next_start(const std::vector<WallTime>& starts, WallTime after) {
-  for (const Duration period : job_periods) {
-    const WallTime last = starts.back();
-    WallTime earliest = last;  // In the period's phase, so that an early run is not missed.
-    int kept = 0;
-    for (const WallTime start : starts) {
-      const auto periods = (last - start + period / 2) / period;
-      if (periods < 1 || periods > 7 || !in_step(start, last, period)) continue;
-      earliest = std::min(earliest, start + periods * period);
-      kept += periods <= (period == 24h ? 3 : period == 1h ? 2 : 1) ? 1 : 0;
-    }
-    // Two starts an hour apart are often chance.
-    if (kept < (period == 1h ? 2 : 1)) continue;
-    const auto ahead = std::max<std::int64_t>(1, (after - earliest) / period + 1);
-    // Two misses may be a weekend; after a third the job is gone.
-    if (ahead <= 3) return earliest + ahead * period;
-  }
-  return std::nullopt;
+  // A size may have made no difference, or have halved it.
+  const int steps = a.size && b.size ? std::abs(index_of(*a.size) - index_of(*b.size)) : 0;
+  return std::max(a.length, b.length) < (2 << steps) * std::min(a.length, b.length);
 }
 
 }  // namespace
@@ -86,16 +58,16 @@ std::optional<Episode> RecurringJobs::observe(const Observation& seen, bool leas
   return keep(ended);
 }
 
-std::vector<Episode> RecurringJobs::learn(std::span<const HistoryRow> rows, WallTime now) {
+std::vector<Episode> RecurringJobs::learn(std::span<const Statement> rows, WallTime now) {
   std::vector<Episode> found;
   for (auto row = rows.begin(); row != rows.end();) {
     Episode episode{.start = row->start, .size = row->size};
     WallTime end = row->end;
-    const HistoryRow* longest = &*row;
+    const Statement* longest = &*row;
     Duration work{};
     for (; row != rows.end() && row->start < end + quiet; ++row) {
       end = std::max(end, row->end);
-      work += row->execution;
+      work += from_seconds(row->execution);
       if (row->size != episode.size) episode.size.reset();
       if (row->execution > longest->execution) longest = &*row;
     }
@@ -116,6 +88,13 @@ std::vector<Episode> RecurringJobs::learn(std::span<const HistoryRow> rows, Wall
   return found;
 }
 
+bool RecurringJobs::forget(const std::string& job) {
+  const bool known =
+      std::erase_if(memory_.episodes, [&](const Episode& one) { return one.job == job; }) > 0;
+  changed_ = changed_ || known;
+  return known;
+}
+
 void RecurringJobs::set_tasks(std::vector<TaskRun> tasks, WallTime now) {
   // Runs that have passed stay for a while, to name the episodes that they began.
   std::erase_if(tasks_, [&](const TaskRun& run) {
@@ -131,10 +110,11 @@ Episode RecurringJobs::keep(Episode episode) {
   const auto task =
       std::ranges::find_if(tasks_, [&](const TaskRun& run) { return began_with(episode, run); });
   const auto earlier = std::find_if(episodes.rbegin(), episodes.rend(), [&](const Episode& other) {
-    const bool an_hour_ago =
-        episode.start - other.start < 90min && in_step(other.start, episode.start, 1h);
-    return other.job == episode.job || (alike_in_length(other, episode) &&
-                                        (an_hour_ago || in_step(other.start, episode.start, 24h)));
+    const bool an_hour_ago = episode.start - other.start < 90min &&
+                             forecast::in_step(other.start, episode.start, 1h, *zone_);
+    return other.job == episode.job ||
+           (alike_in_length(other, episode) &&
+            (an_hour_ago || forecast::in_step(other.start, episode.start, 24h, *zone_)));
   });
   if (task != tasks_.end()) {
     episode.job = task->task;
@@ -152,10 +132,12 @@ Episode RecurringJobs::keep(Episode episode) {
   return episode;
 }
 
-std::optional<Prediction> RecurringJobs::next_after(WallTime time) const {
+std::optional<Prediction> RecurringJobs::next_after(WallTime time,
+                                                    std::string_view only_job) const {
   std::map<std::string_view, std::vector<WallTime>> starts;
   std::map<std::string_view, const Episode*> latest;
   for (const Episode& episode : memory_.episodes) {
+    if (!only_job.empty() && episode.job != only_job) continue;
     starts[episode.job].push_back(episode.start);
     latest[episode.job] = &episode;
   }
@@ -165,7 +147,7 @@ std::optional<Prediction> RecurringJobs::next_after(WallTime time) const {
       first = {episode.job, *due, episode.length};
   };
   for (const auto& [job, episode] : latest) {
-    if (!episode->is_task) offer(*episode, next_start(starts[job], time));
+    if (!episode->is_task) offer(*episode, forecast::next_start(starts[job], time, *zone_));
   }
   for (const TaskRun& run : tasks_) {
     if (const auto known = latest.find(run.task); known != latest.end())

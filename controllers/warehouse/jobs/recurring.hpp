@@ -5,7 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "controllers/warehouse/jobs/job_curve.hpp"
+#include "controllers/forecast/recurrence.hpp"
+#include "controllers/warehouse/history/statement.hpp"
 #include "controllers/warehouse/observation.hpp"
 
 namespace breakeven::warehouse {
@@ -39,7 +40,6 @@ class RecurringJobs {
  public:
   static constexpr Duration quiet = 60s;      // This long without work ends an episode.
   static constexpr Duration shortest = 3min;  // A shorter job rarely repays a resize.
-  static constexpr Duration lateness = 5min;
 
   struct Memory {
     std::vector<Episode> episodes;  // Oldest first.
@@ -51,11 +51,14 @@ class RecurringJobs {
   // the job that is expected now, if one is.
   std::optional<Episode> observe(const Observation& seen, bool leased,
                                  const std::string* predicted);
-  std::vector<Episode> learn(std::span<const HistoryRow> rows, WallTime now);
+  std::vector<Episode> learn(std::span<const Statement> rows, WallTime now);
+  void set_zone(std::shared_ptr<const TimeZone> zone) { zone_ = std::move(zone); }
+  bool forget(const std::string& job);
   void set_tasks(std::vector<TaskRun> tasks, WallTime now);
 
   // The first job due after `time`.
-  [[nodiscard]] std::optional<Prediction> next_after(WallTime time) const;
+  [[nodiscard]] std::optional<Prediction> next_after(WallTime time,
+                                                     std::string_view only_job = {}) const;
 
   [[nodiscard]] const Memory& memory() const { return memory_; }
   void restore(Memory memory) { memory_ = std::move(memory); }
@@ -65,6 +68,7 @@ class RecurringJobs {
  private:
   Episode keep(Episode episode);
 
+  std::shared_ptr<const TimeZone> zone_ = std::make_shared<TimeZone>();
   Memory memory_;
   bool changed_ = false;
   std::vector<TaskRun> tasks_;

@@ -7,16 +7,14 @@
 namespace breakeven::warehouse {
 namespace {
 
-// A pipeline's next job usually asks within this time.
-constexpr Duration lease_linger = 10s;
-
 const Lease* largest_of(const std::list<Lease>& leases) {
   return leases.empty() ? nullptr : &*std::ranges::max_element(leases, {}, &Lease::size);
 }
 
-Proposed<int> clusters_for(const Lease& lease, const Observation& seen, const Terms& terms) {
+Proposed<int> clusters_for(const Lease& lease, const Observation& seen, const Terms& terms,
+                           int slots) {
   if (!terms.expected_concurrency || !lease.heavy) return std::nullopt;
-  int clusters = (*terms.expected_concurrency + cluster_slots - 1) / cluster_slots;
+  int clusters = (*terms.expected_concurrency + slots - 1) / slots;
   if (lease.overdue && seen.cluster_range) clusters = std::min(clusters, seen.cluster_range->min);
   return Proposal<int>{clusters,
                        {&reason::lease_clusters,
@@ -32,16 +30,14 @@ bool any_announced(const std::list<Lease>& leases) {
       leases, [](const Lease& lease) { return lease.origin != Lease::Origin::predicted; });
 }
 
-LeasePlan LeasePolicy::plan(SteadyTime now, const Observation& seen, const Terms& terms,
-                            const LeaseTerms& job, const JobRuns& past, bool may_try) const {
+LeasePlan LeasePolicy::plan(const Observation& seen, const Terms& terms, const LeaseTerms& job,
+                            const JobRuns& past, bool may_try, Credits spare) const {
   LeaseQuestion question{job,          past,
                          terms.rest,   terms.sizes.value_or(SizeRange{terms.rest, terms.rest}),
                          terms.prices, terms.restraint >= Restraint::no_time_buying,
-                         may_try};
-  if (seen.up()) {
-    question.prices.running_nodes = nodes_of(seen.size);
-    if (may_lend_ && now < std::max(linger_until_, seen.paid_until)) question.lingering = left_;
-  }
+                         may_try,      terms.max_slowdown};
+  if (!terms.priced) question.spare = spare;
+  if (seen.up()) question.prices.running_nodes = nodes_of(seen.size);
   // A size that others need is the least that this job can have.
   auto floor = terms.scheduled.size;
   if (seen.other_work) floor = std::max(floor, std::optional(seen.size));
@@ -66,10 +62,7 @@ std::optional<Why> LeasePolicy::observe(const Observation& seen, const Terms& te
 
 void LeasePolicy::on_end(SteadyTime now, const Lease& lease, Size present) {
   ended_ = now;
-  // No job follows one that has vanished.
-  linger_until_ = now >= lease.expires ? now : now + lease_linger;
   left_ = present == lease.size ? lease.size : std::nullopt;
-  may_lend_ = !lease.borrowed_size;
 }
 
 LeaseProposals LeasePolicy::propose(SteadyTime now, const Observation& seen, const Present& present,
@@ -93,13 +86,14 @@ LeaseProposals LeasePolicy::propose(SteadyTime now, const Observation& seen, con
         {{"size", all.size->value}, {"job", sizer.terms.job}, {"leases", std::ssize(leases)}}};
   }
   if (!any_announced(leases)) return all;
-  all.min_clusters = clusters_for(*lease, seen, terms);
   const auto level = terms.lease_concurrency;
   if (leases.size() == 1 && lease->heavy && lease->alone && level &&
       level < present.usual_concurrency) {
     all.concurrency = {
         *level, {&reason::lease_concurrency, {{"job", lease->terms.job}, {"level", *level}}}};
   }
+  const int slots = all.concurrency ? *level : present.usual_concurrency.value_or(cluster_slots);
+  all.min_clusters = clusters_for(*lease, seen, terms, slots);
   return all;
 }
 
@@ -109,11 +103,9 @@ void LeasePolicy::propose_after_lease(SteadyTime now, const Observation& seen,
   if (left_ != present.size) return;
   proposals.after = {terms.rest, {&reason::lease_over, {{"from", *left_}, {"to", terms.rest}}}};
   // Only a later reading can tell other work from the job's own.
-  const bool unseen = seen.asked < ended_;
-  if (unseen || (!seen.busy() && now < linger_until_)) {
-    const Duration left = std::max<Duration>(0s, linger_until_ - now);
-    proposals.lingering = {*left_, {&reason::lease_lingers, {{"size", *left_}, {"left", left}}}};
-    proposals.look_at = unseen ? now : linger_until_;
+  if (seen.asked < ended_) {
+    proposals.lingering = {*left_, {&reason::lease_ending, {{"size", *left_}}}};
+    proposals.look_at = now;
   } else if (!seen.busy() && left_ < terms.rest && present.up && !terms.never_suspended) {
     proposals.lingering = {*left_, {&reason::upsize_waits, {{"size", *left_}}}};
   }

@@ -15,11 +15,11 @@ namespace breakeven::warehouse {
 // Whether one of them is from a job that is known to run, and no prediction.
 bool any_announced(const std::list<Lease>& leases);
 
-// Gives the warehouse what the largest lease needs, and keeps that size for a moment afterwards.
+// Gives the warehouse what the largest lease needs.
 class LeasePolicy {
  public:
-  [[nodiscard]] LeasePlan plan(SteadyTime now, const Observation& seen, const Terms& terms,
-                               const LeaseTerms& job, const JobRuns& past, bool may_try) const;
+  [[nodiscard]] LeasePlan plan(const Observation& seen, const Terms& terms, const LeaseTerms& job,
+                               const JobRuns& past, bool may_try, Credits spare) const;
   // Set if the size that it chose below the resting one makes statements queue.
   std::optional<Why> observe(const Observation& seen, const Terms& terms,
                              const std::list<Lease>& leases);
@@ -37,9 +37,7 @@ class LeasePolicy {
 
   QueueWatch queue_;
   std::optional<Size> left_;  // By the last lease.
-  bool may_lend_ = false;
   SteadyTime ended_ = long_ago;
-  SteadyTime linger_until_ = long_ago;
 };
 
 }  // namespace breakeven::warehouse

@@ -1,229 +1,155 @@
 #include "controllers/warehouse/policies/load_sizing.hpp"
 
-#include <cmath>
-
 #include "core/reasons/warehouse.hpp"
 
 namespace breakeven::warehouse {
 namespace {
 
-constexpr Duration usage_span = 2min;
-// A size must have been this much of the running cost ahead before we move to it.
-constexpr Duration evidence_towards_rest = 90s;
-constexpr Duration evidence_away_from_rest = 150s;
-constexpr double most_patience = 64;
-constexpr Duration patience_half_life = 48h;
-constexpr Duration long_run_half_life = 8h;
-constexpr Duration surge_trial = 10min;
+// After this much silence, whatever comes next may be another kind of work.
+constexpr Duration silence = 1h;
+// A rush that has undone a downsize is given this long to pass.
+constexpr Duration rush = 15min;
+constexpr Duration after_backoff = std::chrono::days{7};
+// Work that is scheduled on the hour must find its size ready.
+constexpr Duration before_the_hour = 2min;
 
-// Above the resting size it moves a step at a time, and no move skips the resting size.
-SizeRange reach_from(Size from, const Terms& terms) {
-  const Size least = size_at(index_of(from) - (from > terms.rest ? 1 : 2));
-  const Size most = std::max(size_at(index_of(from) + 1), terms.rest);
-  return {terms.sizes->clamp(least), terms.sizes->clamp(most)};
+Duration local_time(WallTime time, const Terms& terms) {
+  return time.time_since_epoch() + terms.zone->offset_at(time);
+}
+
+int hour_of(WallTime time, const Terms& terms) {
+  return static_cast<int>(local_time(time, terms) / 1h % 24);
 }
 
 }  // namespace
 
+void LoadSizing::restore(Memory memory, Now now) {
+  memory_ = memory;
+  last_work_ = now.steady;
+  if (memory_.size) why_ = {&reason::load_size_resumed, {{"size", *memory_.size}}};
+}
+
+Size LoadSizing::size(const Terms& terms) const {
+  return terms.sizes->clamp(memory_.size.value_or(terms.rest));
+}
+
+bool LoadSizing::may_downsize(WallTime now) const {
+  // A clock that was set back must not stretch the wait.
+  return now >= memory_.no_downsize_until || memory_.no_downsize_until > now + after_backoff;
+}
+
 void LoadSizing::observe(const Observation& seen, const Terms& terms) {
-  if (seen.leased) {
-    // Leased statements say nothing about the other work, and their time is not silence.
-    last_work_ += seen.elapsed;
-  } else {
-    observe_work(seen, terms);
+  // Leased statements say nothing about the other work, and their time is not silence.
+  if (seen.leased) last_work_ += seen.elapsed;
+  if (!seen.leased && seen.saw_work()) last_work_ = seen.at.steady;
+  const Size from = size(terms);
+  if (!seen.informed || (terms.priced && seen.at.steady > last_work_ + silence)) {
+    if (memory_.size) move_to(std::nullopt, terms);
+  } else if (!seen.leased && queue_.observe(seen, terms) && from < terms.rest) {
+    const Why why{
+        &reason::downsize_undone,
+        {{"queued", seen.queued}, {"running", seen.running}, {"from", from}, {"to", terms.rest}}};
+    move_to(Proposal<Size>{terms.rest, why}, terms);
+    memory_.no_downsize_until = seen.at.wall + rush;
+  } else if (!terms.priced) {
+    follow_hours(seen.at.wall, terms);
   }
-  keep_time(seen.at, terms);
+}
+
+void LoadSizing::follow_hours(WallTime now, const Terms& terms) {
+  const auto size_of = [&](const Proposed<Size>& one) { return one ? one->value : terms.rest; };
+  const auto size_at_time = [&](WallTime at) { return hours_.size_in(hour_of(at, terms), terms); };
+  const Proposed<Size> wanted =
+      may_downsize(now)
+          ? std::ranges::max({size_at_time(now), size_at_time(now + before_the_hour)}, {}, size_of)
+          : std::nullopt;
+  if (size_of(wanted) != size(terms)) move_to(wanted, terms);
+}
+
+bool LoadSizing::back_off(WallTime now, const Measurements& measured, const Terms& terms) {
+  const Size from = size(terms);
+  const Allowance::Balance balance = measured.balance();
+  if (!terms.max_slowdown || from >= terms.rest || balance.statements == 0 ||
+      balance.added <= (1 + Allowance::aim) / 2 * balance.allowed)
+    return false;
+  const Why why{&reason::size_backoff,
+                {{"from", from},
+                 {"to", terms.rest},
+                 {"added", from_seconds(balance.added / balance.statements)},
+                 {"allowed", from_seconds(balance.allowed / balance.statements)}}};
+  move_to(Proposal<Size>{terms.rest, why}, terms);
+  memory_.no_downsize_until = now + after_backoff;
+  return true;
+}
+
+std::optional<Why> LoadSizing::learn(WallTime now, std::span<const Statement> statements,
+                                     const Measurements& measured, const Terms& terms,
+                                     Duration idle_hold) {
+  if (back_off(now, measured, terms)) return std::nullopt;
+  const Size from = size(terms);
+  // What someone else's size, or a prediction's, would be at ours is too far a guess.
+  std::vector<Statement> own;
+  std::ranges::copy_if(statements, std::back_inserter(own), [&](const Statement& statement) {
+    return statement.size <= std::max(from, terms.rest);
+  });
+  if (own.empty()) return std::nullopt;
+  const std::optional<Why> result = end_trial(measured.scaling());
+  const auto replay = [&](std::span<const Statement> some) {
+    return WorkReplay(some, recent_, measured.scaling(), terms, idle_hold);
+  };
+
+  if (terms.priced) {
+    // One step up at a time is on trial. A wrong step down shows itself in longer statements.
+    const SizeRange allowed{may_downsize(now) ? terms.sizes->min : from,
+                            trial_ ? std::max(trial_->from, from) : terms.sizes->max};
+    if (const auto move = lead_.learn(replay(own), from, allowed, terms)) move_to(move, terms);
+    return result;
+  }
+  for (auto first = own.begin(); first != own.end();) {
+    const auto hour = local_time(first->start, terms) / 1h;
+    const auto last = std::find_if(first, own.end(), [&](const Statement& statement) {
+      return local_time(statement.start, terms) / 1h != hour;
+    });
+    hours_.learn(hour_of(first->start, terms), replay({first, last}), terms);
+    first = last;
+  }
+  hours_.plan(hour_of(now + before_the_hour, terms), measured, terms);
+  return result;
+}
+
+std::optional<Why> LoadSizing::end_trial(const Scaling& scaling) {
+  if (!trial_) return std::nullopt;
+  const auto [smaller, larger] = std::minmax(trial_->from, trial_->to);
+  const Scaling::Step& step = scaling.steps()[index_of(smaller)];
+  if (step.statements == 0) return std::nullopt;
+  const Why why{&reason::size_measured,
+                {{"smaller", smaller}, {"larger", larger}, {"speedup", step.speedup}}};
+  trial_.reset();
+  return std::exchange(told_[index_of(smaller)], true) ? std::nullopt : std::optional(why);
 }
 
 LoadProposal LoadSizing::propose(const Observation& seen, const Terms& terms) const {
   LoadProposal proposal;
-  if (memory_.size) proposal.size = {*memory_.size, why_};
-  if (seen.up()) {
-    proposal.look_at = seen.next_look_at_load();
-  } else if (memory_.size) {
-    // Below the resting size, the work that wakes it may be too much for it.
-    proposal.look_at = seen.at.steady + (seen.size < terms.rest ? 5s : 10s);
-  }
+  if (!memory_.size) return proposal;
+  proposal.size = {*memory_.size, why_};
+  // Below the resting size, the work that comes may be too much for it.
+  if (*memory_.size < terms.rest)
+    proposal.look_at = seen.at.steady + (seen.backlog() > 0 ? 0s : 5s);
   return proposal;
 }
 
-void LoadSizing::observe_work(const Observation& seen, const Terms& terms) {
-  const Now now = seen.at;
-  if (seen.saw_work()) last_work_ = now.steady;
-  const Size size = memory_.size.value_or(terms.rest);
-  const bool just_came_down =
-      last_move_ && last_move_->to == size && now.steady < last_move_->at + 30min;
-  const Size safe = std::max(terms.rest, just_came_down ? last_move_->from : terms.rest);
-  if (const auto began = queue_.observe(seen, terms); began && size < safe) {
-    follow_load(
-        now, {size, safe, now.steady}, began->wall - 10s,
-        {&reason::downsize_undone,
-         {{"queued", seen.queued}, {"running", seen.running}, {"from", size}, {"to", safe}}});
-    no_downsize_until_ = now.steady + from_seconds(300 * patience(size, safe));
-    return;
-  }
-  usage_.add(seen, seen.elapsed);
-  if (usage_.span() < usage_span) return;
-  // A warehouse that is up only because of a lease, or that nobody uses, shows nothing about size.
-  if (usage_.was_up() && saw_work_since(now.steady - 5min)) weigh(now, terms);
-  const double fading = std::exp2(-to_seconds(usage_.span()) / to_seconds(patience_half_life));
-  for (Real& step : memory_.patience) step = std::max(Real(1), step * fading);
-  usage_.next_span();
+Duration LoadSizing::history_within(const Terms& terms) const {
+  return terms.priced || size(terms) < terms.rest ? 5min : 24h;
 }
 
-double LoadSizing::patience(Size a, Size b) const {
-  double most = 1;
-  for (int i = index_of(std::min(a, b)); i < index_of(std::max(a, b)); ++i)
-    most = std::max(most, memory_.patience[i].value());
-  return most;
-}
-
-Size LoadSizing::best_in_long_run(const Terms& terms) {
-  const double kept = std::exp2(-to_seconds(usage_.span()) / to_seconds(long_run_half_life));
-  const CreditsPerHour overloaded =
-      usage_.cost_at(terms.sizes->max, terms).value_or(CreditsPerHour{}) * 2;
-  long_run_span_ = from_seconds(to_seconds(long_run_span_) * kept) + usage_.span();
-  Size best = terms.rest;
-  for (int i = index_of(terms.sizes->min); i <= index_of(terms.sizes->max); ++i) {
-    long_run_[i] = long_run_[i] * kept +
-                   usage_.cost_at(size_at(i), terms).value_or(overloaded) * usage_.span();
-  }
-  for (int i = index_of(terms.sizes->min); i <= index_of(terms.sizes->max); ++i) {
-    if (long_run_[i] < long_run_[index_of(best)]) best = size_at(i);
-  }
-  return long_run_span_ >= 3h ? best : std::min(best, terms.rest);
-}
-
-void LoadSizing::weigh(Now now, const Terms& terms) {
-  const Size from = terms.sizes->clamp(memory_.size.value_or(terms.rest));
-  const auto from_cost = usage_.cost_at(from, terms);
-  // Something else keeps the warehouse larger, and our own choice would not hold this load.
-  if (!from_cost) {
-    const Size to = terms.sizes->clamp(size_at(index_of(from) + 1));
-    return move_to(to, {&reason::load_would_queue,
-                        {{"running", usage_.running()}, {"from", from}, {"to", to}}});
-  }
-  // Long statements keep the size that they began at, so they are followed more slowly.
-  const double minutes_each = std::clamp(1 / (60 * usage_.endings_a_second() + 1e-9), 1.0, 3.0);
-  const CreditsPerHour scale = std::max(*from_cost, terms.rate(from) / 2) * minutes_each;
-  home_ = best_in_long_run(terms);
-  const SizeRange reach = reach_from(from, terms);
-  std::optional<Size> best;
-  for (int i = index_of(reach.min); i <= index_of(reach.max); ++i) {
-    const Size size = size_at(i);
-    const auto cost = usage_.cost_at(size, terms);
-    Lead& lead = leads_[i];
-    if (lead.saving == Credits{}) lead = {.since = now.wall - usage_.span()};
-    // The first span may include the time before they started.
-    lead.fewest_running = ++lead.spans > 2 ? std::min(lead.fewest_running, usage_.fewest_running())
-                                           : usage_.fewest_running();
-    lead.saving_each += terms.prices.hour_value * (1 - usage_.stretch(size, terms)) * usage_.span();
-    const bool towards_home = size > from ? size <= home_ : size >= home_;
-    // Any other lead must also beat the noise, which is a few percent.
-    lead.saving =
-        cost ? std::max(Credits{}, lead.saving + (*from_cost * (towards_home ? 1 : 0.98) - *cost) *
-                                                     usage_.span())
-             : Credits{};
-    const bool towards_rest = size > from ? from < terms.rest : from > terms.rest;
-
-    // Where it has long been best, long statements keep coming, so any gap between them will do.
-    const bool buys_time =
-        size > std::max(from, terms.rest) && !(towards_home && usage_.fewest_running() == 0);
-    const Credits saving = !buys_time       ? lead.saving
-                           : lead.spans > 1 ? lead.saving_on_new_work()
-                                            : Credits{};
-    const bool proven =
-        saving > scale * (towards_home ? 1 : patience(from, size)) *
-                     (towards_rest ? evidence_towards_rest : evidence_away_from_rest);
-    const bool still_ahead = cost && cost < from_cost;
-    if (!proven || !still_ahead || (size < from && now.steady < no_downsize_until_)) continue;
-    if (!best || lead.saving > leads_[index_of(*best)].saving) best = size;
-  }
-  if (!best) return;
-  follow_load(now, {from, *best, now.steady}, leads_[index_of(*best)].since,
-              {&reason::load_size,
-               {{"running", usage_.running()},
-                {"from", from},
-                {"from_cost", *from_cost * 1h},
-                {"to", *best},
-                {"to_cost", *usage_.cost_at(*best, terms) * 1h}}});
-}
-
-void LoadSizing::follow_load(Now now, Move move, WallTime began, Why why) {
-  const bool up = move.to > move.from;
-  const Duration since_last = last_move_ ? now.steady - last_move_->at : Duration::max();
-  const bool same_way = last_move_ && (last_move_->to > last_move_->from) == up;
-  if (last_move_ && !same_way) {
-    // Only the steps that were crossed both ways.
-    const int first = index_of(
-        std::max(std::min(move.from, move.to), std::min(last_move_->from, last_move_->to)));
-    const int last = index_of(
-        std::min(std::max(move.from, move.to), std::max(last_move_->from, last_move_->to)));
-    for (int i = first; i < last; ++i) {
-      Real& step = memory_.patience[i];
-      if (since_last < from_seconds(5400 * std::sqrt(step.value())))
-        step = std::min(Real(most_patience), step * 3);
-    }
-  }
-  // Steps up in quick succession are one surge.
-  if (!same_way || since_last > 15min || !rising_since_) rising_since_ = began;
-  if (up) memory_.surges.saw(*rising_since_, move.to);
-  last_move_ = move;
-  move_to(move.to, std::move(why));
-}
-
-void LoadSizing::keep_time(Now now, const Terms& terms) {
-  if (expected_ && now.wall >= expected_->due + surge_trial) {
-    const bool came =
-        memory_.size >= expected_->size && saw_work_since(now.steady - surge_trial / 2);
-    if (came) memory_.surges.saw(expected_->due, expected_->size);
-    expected_.reset();
-    changed_ = true;
-  }
-  // After a long silence, whatever comes next is a stranger. A size that has long been the best
-  // is kept for a night.
-  const Duration silence = memory_.size <= terms.rest ? 2h : memory_.size <= home_ ? 18h : 15min;
-  if (memory_.size && !expected_ && now.steady >= no_downsize_until_ &&
-      !saw_work_since(now.steady - silence)) {
-    move_to(terms.rest, {});
-    memory_.size.reset();
-  }
-  if (const auto surge = memory_.surges.take_due(now.wall)) {
-    expected_ = surge;
-    changed_ = true;
-    if (surge->size <= memory_.size.value_or(terms.rest)) return;
-    move_to(surge->size, {&reason::surge_expected, {{"size", surge->size}, {"due", surge->due}}});
-    last_move_.reset();
-    no_downsize_until_ = std::max(no_downsize_until_, now.steady + 4min);
-  }
-}
-
-void LoadSizing::learn(std::span<const HistoryRow> rows, const Terms& terms) {
-  for (const HistoryRow& row : rows) {
-    // Removing spill saves credits as well as time, so it justifies going above the resting size.
-    const bool spilled = row.spilled && row.execution >= 2min;
-    if (!spilled && row.execution < 10min) continue;
-    memory_.surges.saw(row.start, spilled ? terms.sizes->clamp(std::max(
-                                                terms.rest, size_at(index_of(row.size) + 1)))
-                                          : terms.rest);
-    changed_ = true;
-  }
-}
-
-void LoadSizing::restore(Memory memory, Now now) {
-  memory_ = std::move(memory);
-  memory_.patience.resize(size_count, Real(1));
-  if (!memory_.size) return;
-  last_work_ = now.steady;
-  why_ = {&reason::load_size_resumed, {{"size", *memory_.size}}};
-}
-
-void LoadSizing::move_to(Size size, Why why) {
-  memory_.size = size;
-  why_ = std::move(why);
-  changed_ = true;
-  leads_ = {};
+void LoadSizing::move_to(const Proposed<Size>& move, const Terms& terms) {
+  const Size from = size(terms);
+  memory_.size = move ? std::optional(move->value) : std::nullopt;
+  why_ = move ? move->why : Why{};
+  lead_ = {};
   queue_ = {};
+  trial_.reset();
+  if (move && std::abs(index_of(move->value) - index_of(from)) == 1) trial_ = {from, move->value};
 }
 
 }  // namespace breakeven::warehouse

@@ -5,55 +5,89 @@
 #include "core/fields.hpp"
 
 namespace breakeven::warehouse {
+namespace {
+
+// With nothing measured, only a job this long is sure to be allowed the cost of a cold start.
+constexpr Duration long_job = 5min;
+// Snowflake's default, for `idle = true` on a warehouse that has none.
+constexpr Duration usual_auto_suspend = 10min;
+
+}  // namespace
 
 void Policies::load(Now now, const Record& record) {
-  if (record.kind == "load") load_.restore(from_fields<LoadSizing::Memory>(*record.fields), now);
+  if (record.kind == "load") {
+    saved_load_ = from_fields<LoadSizing::Memory>(*record.fields);
+    load_.restore(saved_load_, now);
+  }
   jobs_.load(record);
 }
 
 void Policies::load(const WarehouseRecord& record) {
-  clusters_.adopt(record.cluster_minimum);
+  queue_.adopt(record.cluster_minimum);
   idle_.adopt(record.idle_hold);
 }
 
 void Policies::save(Tick& tick, Records& records) {
-  if (load_.take_changed()) records.save(tick, "load", "", to_fields(load_.memory()));
+  if (std::exchange(saved_load_, load_.memory()) != load_.memory())
+    records.save(tick, "load", "", to_fields(saved_load_));
   jobs_.save(tick, records);
 }
 
 void Policies::save(WarehouseRecord& record) const {
-  record.cluster_minimum = clusters_.minimum();
+  record.cluster_minimum = queue_.minimum();
   record.idle_hold = idle_.hold();
 }
 
-void Policies::observe(Tick& tick, const Observation& seen, const Terms& terms,
-                       const Timeline& timeline) {
+void Policies::observe(Tick& tick, const Observation& seen, const Terms& terms) {
   const Observation users = seen.without_own_reads();
-  idle_.learn(timeline,
-              terms.prices.hour_value / std::max(terms.rate(seen.size), CreditsPerHour(1e-6)));
-  if (terms.clusters) clusters_.observe(users, terms);
+  if (const auto alert = queue_.observe(users, terms)) journal_.log(tick, *alert);
   if (is_open(terms.sizes)) load_.observe(users, terms);
   jobs_.observe(tick, users, terms);
 }
 
-void Policies::learn(WallTime now, std::span<const HistoryRow> rows, const Terms& terms) {
-  if (!terms.predicts) return;
-  load_.learn(rows, terms);
-  jobs_.learn(now, rows);
+void Policies::learn(Tick& tick, std::span<const Statement> statements, const Observation& seen,
+                     const Terms& terms, const Measurements& measured) {
+  learn_idle_hold(tick, seen, terms, measured);
+  if (is_open(terms.sizes)) {
+    if (const auto result = load_.learn(tick.now.wall, statements, measured, terms, idle_.hold()))
+      journal_.log(tick, *result);
+  }
+  if (terms.predicts) jobs_.learn(tick, statements);
+}
+
+void Policies::learn_idle_hold(Tick& tick, const Observation& seen, const Terms& terms,
+                               const Measurements& measured) {
+  idle_learned_for_ = terms.max_slowdown;
+  if (terms.never_suspended != nullptr) return;
+  if (const auto backoff = idle_.learn(measured, terms, seen.size)) journal_.log(tick, *backoff);
 }
 
 void Policies::propose(Tick& tick, const Observation& seen, const Present& present,
-                       const Terms& terms, const Timeline& timeline, Proposals& proposals) {
+                       const Terms& terms, const Measurements& measured, Proposals& proposals) {
   const Now now = tick.now;
   proposals.scheduled = propose_scheduled(terms);
   proposals.budget = propose_for_budget(terms);
   proposals.leases = jobs_.propose(tick, seen, present, terms);
   if (is_open(terms.sizes)) proposals.load = load_.propose(seen, terms);
-  if (terms.clusters) proposals.clusters = clusters_.propose(seen, terms);
-  const Duration idle = seen.busy() ? 0s : now.steady - seen.last_busy;
-  proposals.idle = propose_power(now.steady, seen, present, terms,
-                                 {present.up ? idle_.stay(timeline, now.wall, idle) : 0s,
-                                  any_announced(leases_.all()), leases_.any_waiting()});
+  proposals.queue = queue_.propose(seen, terms);
+
+  if (idle_learned_for_ != terms.max_slowdown) learn_idle_hold(tick, seen, terms, measured);
+  Idleness idleness{.announced = any_announced(leases_.all()), .job_waits = leases_.any_waiting()};
+  const Duration idle = seen.without_own_reads().busy() ? 0s : now.steady - seen.last_busy;
+  if (seen.informed && present.up) {
+    idleness.stay = idle_.stay(measured.timeline(), now.wall, idle);
+  } else if (!terms.max_slowdown || (seen.last_job >= long_job && !seen.other_work)) {
+    idleness.stay = IdleHold::unmeasured_hold(terms, seen.size) - idle;
+  } else if (terms.auto_suspend == 0s) {
+    idleness.stay = usual_auto_suspend - idle;
+  }
+  proposals.idle = propose_power(now.steady, seen, present, terms, idleness);
+  confirming_idleness_ = proposals.idle.wants_history;
+}
+
+Duration Policies::history_within(const Terms& terms) const {
+  if (confirming_idleness_) return 30s;
+  return is_open(terms.sizes) ? load_.history_within(terms) : 24h;
 }
 
 }  // namespace breakeven::warehouse

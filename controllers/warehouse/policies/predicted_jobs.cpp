@@ -12,14 +12,14 @@ std::optional<Prediction> PredictionPolicy::take_due(WallTime now, const Recurri
     refresh(jobs);
   }
   if (!next_ || now < next_->due - lead) return std::nullopt;
-  const Prediction job = *next_;
+  Prediction job = *next_;
   announced_until_ = job.due;
   refresh(jobs);
   return job;
 }
 
 Proposed<Size> PredictionPolicy::propose(WallTime now, Size rest) const {
-  if (!kept_for_ || now < kept_for_->due - lead || now >= kept_for_->due + RecurringJobs::lateness)
+  if (!kept_for_ || now < kept_for_->due - lead || now >= kept_for_->due + forecast::lateness)
     return std::nullopt;
   return Proposal<Size>{rest, why_predicted(*kept_for_)};
 }
@@ -33,14 +33,14 @@ Why PredictionPolicy::why_predicted(const Prediction& job) {
 }
 
 LeaseTerms PredictionPolicy::lease_for(const Prediction& job) {
-  return {.job = job.job, .ttl = lead + RecurringJobs::lateness + 2 * job.runtime};
+  return {.job = job.job, .ttl = lead + forecast::lateness + 2 * job.runtime};
 }
 
 PredictionPolicy::Progress PredictionPolicy::progress_of(const Lease& lease, SteadyTime now,
                                                          const Observation& seen) {
   if (seen.last_busy > lease.asked)
     return now >= seen.last_busy + RecurringJobs::quiet ? Progress::ended : Progress::expected;
-  return now > lease.began + lead + RecurringJobs::lateness ? Progress::absent : Progress::expected;
+  return now > lease.began + lead + forecast::lateness ? Progress::absent : Progress::expected;
 }
 
 }  // namespace breakeven::warehouse

@@ -13,6 +13,8 @@ namespace {
 constexpr Duration idle_under_lease = 45s;
 // A reading that took longer may describe a moment too long ago to suspend on.
 constexpr Duration slowest_idle_reading = 2s;
+// A read of history, and the poll after it, fit in this time.
+constexpr Duration proof_of_idleness = 15s;
 // An estimate of the cloud-services cost of one SHOW.
 constexpr Credits poll_cost{3e-5};
 
@@ -22,21 +24,30 @@ Why why_up(const Reason& reason, const Observation& seen, Fact fact) {
       {{"size", seen.size}, {"running", seen.running}, {"queued", seen.queued}, std::move(fact)}};
 }
 
-Duration time_to_suspend(SteadyTime now, const Observation& seen, const Idleness& idleness) {
-  const Duration idle = seen.busy() ? 0s : now - seen.last_busy;
-  const Duration stay = idleness.announced ? idle_under_lease - idle : idleness.stay;
-  return std::max({Duration{}, stay, seen.paid_until - now});
+// None if it is left to AUTO_SUSPEND.
+std::optional<Duration> time_to_suspend(SteadyTime now, const Observation& seen, const Terms& terms,
+                                        const Idleness& idleness) {
+  const Duration idle = seen.without_own_reads().busy() ? 0s : now - seen.last_busy;
+  std::optional<Duration> stay = idleness.stay;
+  if (stay && idleness.announced) stay = std::max(*stay, idle_under_lease - idle);
+  if (stay && terms.min_idle) stay = std::max(*stay, *terms.min_idle - idle);
+  if (terms.auto_suspend > 0s && (!stay || *stay >= terms.auto_suspend - idle)) {
+    // A read of ours has started Snowflake's timer afresh, and that must cost nothing.
+    if (seen.hosted_at <= seen.last_busy) return std::nullopt;
+    stay = terms.auto_suspend - idle;
+  }
+  return stay ? std::optional(std::max({Duration{}, *stay, seen.paid_until - now})) : std::nullopt;
 }
 
-SteadyTime next_look(SteadyTime now, const Observation& seen, const Terms& terms, Duration left) {
-  if (now < seen.paid_until) return std::min(seen.paid_until, seen.at.steady + 5s);
-  if (!seen.busy())
-    return seen.at.steady + (left > 0s ? std::clamp<Duration>(left, 500ms, 2s) : 2s);
+SteadyTime next_look(SteadyTime now, const Observation& seen, const Terms& terms) {
+  if (now < seen.paid_until)
+    return std::min(seen.paid_until, seen.at.steady + 2 * terms.poll_interval);
+  if (!seen.busy()) return now;
   // Polling every t costs poll_cost / t until the work ends, and t / 2 of idling when it does.
   const double rate = (terms.rate(seen.size) * seen.clusters * 1s).value();
   const double busy = to_seconds(now - seen.busy_since);
-  const double best = std::sqrt(2 * poll_cost.value() * busy / std::max(rate, 1e-9));
-  return seen.at.steady + std::max<Duration>(1s, from_seconds(best));
+  return seen.at.steady +
+         from_seconds(std::sqrt(2 * poll_cost.value() * busy / std::max(rate, 1e-9)));
 }
 
 }  // namespace
@@ -58,16 +69,26 @@ PowerProposal propose_power(SteadyTime now, const Observation& seen, const Prese
     return leave(why_up(reason::idle_control_off, seen, {"cause", cause}));
   }
 
-  const Duration left = time_to_suspend(now, seen, idleness);
-  const bool suspends = now == seen.at.steady && seen.state == WarehouseState::started &&
-                        !seen.busy() && !seen.quiescing && !idleness.job_waits && left == 0s;
+  const auto left = time_to_suspend(now, seen, terms, idleness);
+  if (!left) {
+    const char* cause = seen.informed ? "that would cost more, or slow its work too much"
+                                      : "history has not shown what a cold cache costs it";
+    return leave(why_up(reason::idle_control_off, seen, {"cause", cause}));
+  }
+  const bool due = seen.state == WarehouseState::started && !seen.busy() && !seen.hosting &&
+                   !seen.quiescing && !idleness.job_waits && left == 0s;
+  // Polls miss short statements, so only history can show that min_idle has passed.
+  const bool proven = !terms.min_idle || terms.min_idle == 0s ||
+                      (seen.informed && now <= seen.history_asked + proof_of_idleness);
+  const bool suspends = due && proven && now == seen.at.steady;
   PowerProposal proposal =
       suspends ? PowerProposal{{Power::suspend,
                                 {&reason::idle_suspend,
                                  {{"idle", now - seen.last_busy},
                                   {"price", terms.rate(seen.size) * seen.clusters * 1h}}}}}
-               : leave(why_up(reason::working, seen, {"left", left}));
-  if (!idleness.announced) proposal.look_at = next_look(now, seen, terms, left);
+               : leave(why_up(reason::working, seen, {"left", *left}));
+  if (!idleness.announced) proposal.look_at = next_look(now, seen, terms);
+  proposal.wants_history = due && !proven;
   return proposal;
 }
 

@@ -7,9 +7,9 @@
 namespace breakeven::warehouse {
 
 struct Idleness {
-  Duration stay{};         // How much longer the idle hold would keep it up.
-  bool announced = false;  // A job holds a lease.
-  bool job_waits = false;  // For its grant.
+  std::optional<Duration> stay;  // How much longer to keep it up. None leaves it to AUTO_SUSPEND.
+  bool announced = false;        // A job holds a lease.
+  bool job_waits = false;        // For its grant.
 };
 
 // Suspends an idle warehouse once its minute is paid and its hold is over, and only on a reading

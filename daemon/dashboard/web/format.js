@@ -31,6 +31,13 @@ export function duration(seconds) {
   return `${Number((seconds / length).toFixed(1))} ${unit}`;
 }
 
+/** It may be a fraction of a second. @param {number} seconds */
+export const latency = (seconds) =>
+  seconds < 120 ? `${Number(seconds.toFixed(2))} s` : duration(seconds);
+
+/** @param {number} share */
+export const percent = (share) => `${Number((100 * share).toFixed(1))}%`;
+
 /** @param {string} from @param {string} to */
 export const between = (from, to) => duration((Date.parse(to) - Date.parse(from)) / 1000);
 

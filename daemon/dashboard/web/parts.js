@@ -43,7 +43,11 @@ export const states = [
   { label: "Stuck", mood: "bad", applies: (target) => target.health === "stuck" },
   { label: "Alert", mood: "bad", applies: (target) => target.decision.tone === "alert" },
   { label: "Queueing", mood: "warn", applies: (target) => loadOf(target).queued },
-  { label: "Override", mood: "held", applies: (target) => target.overrides.some((one) => !one.freeze) },
+  {
+    label: "Override",
+    mood: "held",
+    applies: (target) => target.overrides.some((one) => !one.freeze),
+  },
   { label: "Frozen", mood: "held", applies: (target) => target.frozen },
   { label: "Starting", mood: "quiet", applies: (target) => target.health === "starting" },
   { label: "Unmanaged", mood: "quiet", applies: (target) => target.health === "unmanaged" },

@@ -1,5 +1,15 @@
 import { h } from "./dom.js";
-import { amount, between, clock, count, duration, plural, range } from "./format.js";
+import {
+  amount,
+  between,
+  clock,
+  count,
+  duration,
+  latency,
+  percent,
+  plural,
+  range,
+} from "./format.js";
 import { banner, tenure } from "./frame.js";
 import {
   arithmetic,
@@ -33,7 +43,6 @@ function factsOf(target) {
     ["Size limits", warehouse?.size_limits && range(warehouse.size_limits)],
     ["Clusters", seen?.clusters && `${range(seen.clusters)}, ${seen.scaling_policy ?? "?"}`],
     ["Cluster limits", warehouse?.cluster_limits && range(warehouse.cluster_limits)],
-    ["An hour sooner", warehouse && seen && `is worth ${amount(warehouse.hour_value)} cr`],
     ["Limits", runner && `${range(runner.limits)} instances`],
     ["Each takes", runner && plural(runner.tasks_per_instance, "task")],
     ["Above rest", runner && `$${amount(runner.above_rest_dollars_per_hour)} an hour`],
@@ -150,6 +159,35 @@ const leaseItem = (lease, page) =>
     h("p.hint", {}, `Held by ${lease.owner} · `, h("code", {}, lease.id)),
   );
 
+/** @param {Warehouse} warehouse */
+function guardrailCard({ guardrails: rails, hour_value: hourValue }) {
+  /** @param {Maybe<number>} value @param {(value: number) => string} show */
+  const measured = (value, show) => (value === null ? "not measured yet" : show(value));
+  /** @param {Maybe<number>} limit @param {(value: number) => string} show */
+  const against = (limit, show) => (limit === null ? "" : `; limit ${show(limit)}`);
+  return card(
+    "Guardrails",
+    factList([
+      ["An hour sooner", hourValue !== null && `is worth ${amount(hourValue)} cr`],
+      ["Slowdown", measured(rails.slowdown, percent) + against(rails.max_slowdown, percent)],
+      [
+        "Added latency",
+        rails.added_latency_seconds !== null &&
+          latency(rails.added_latency_seconds) + against(rails.allowed_latency_seconds, latency),
+      ],
+      [
+        "Queueing",
+        measured(rails.queueing_seconds, latency) + against(rails.max_queue_seconds, latency),
+      ],
+      ["Stays up", rails.min_idle_seconds !== null && `${duration(rails.min_idle_seconds)} idle`],
+      ["Cold cache", measured(rails.cold_factor, (times) => `${amount(times)} times as long`)],
+      ["One size up", measured(rails.speedup, (times) => `${amount(times)} times as fast`)],
+    ]),
+    hourValue === null &&
+      h("p.hint", {}, "It costs no more than under its own settings, within this slowdown."),
+  );
+}
+
 /** @param {Warehouse} warehouse @param {Budget[]} budgets */
 const spendCard = (warehouse, budgets) =>
   card(
@@ -163,6 +201,7 @@ const spendCard = (warehouse, budgets) =>
       ["Estimated saving", `${amount(warehouse.saved_credits)} cr`],
     ]),
     h("p.hint", {}, savingMethod),
+    warehouse.cost_note !== null && h("p.hint", {}, warehouse.cost_note),
     budgets.map(budgetMeter),
   );
 
@@ -201,6 +240,7 @@ export function targetView(page, name) {
         "aside.stack",
         {},
         card(target.health === "stale" ? "Last seen" : "Now", factList(factsOf(target))),
+        warehouse && guardrailCard(warehouse),
         card(
           "Leases",
           leases.length

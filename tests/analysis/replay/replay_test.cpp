@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
-#include "analysis/explain.hpp"
 #include "tests/analysis/exports.hpp"
 
 namespace breakeven::analysis {
@@ -80,6 +79,7 @@ TEST(Replay, APipelinesStepsWaitForEachOtherButDashboardsDoNot) {
     const Today today = today_of(history, history.warehouses[0], {}, {});
     Trial trial{.spec = today.spec, .speedup = 2};
     trial.spec.size = Size::small;
+    trial.spec.slowing = 0;
     return to_seconds(
         Workload(history, history.warehouses[0].queries, today).run(trial).worst_delay);
   };
@@ -88,7 +88,8 @@ TEST(Replay, APipelinesStepsWaitForEachOtherButDashboardsDoNot) {
 }
 
 TEST(Replay, SavingsAddUpAndSizeIsARange) {
-  const Export rows = std::move(Export().every(10min, 12h, {.runtime = 20s, .size = "X-Large"}));
+  const Export rows =
+      std::move(Export().every(10min, 12h, {.runtime = 20s, .size = "X-Large", .hash = "a"}));
   const ReplayOptions options{
       .settings = {.warehouses = {{.name = "wh", .clusters = CountRange{1, 2}}, {.name = "TYPO"}}},
       .min_size = Size::xsmall,
@@ -130,16 +131,22 @@ TEST(Replay, EveryStatementOfAnyHistoryRunsOnce) {
   }));
 }
 
-TEST(Explain, AShortJobCannotRepayAnUpsizeAndALongOneCan) {
-  JobQuestion question{
-      Size::medium, 20s, 2, {Size::medium, Size::large}, {.hour_value = CreditsPerHour(2)}};
-  EXPECT_EQ(explain(question).best.size, Size::medium);
-  question.runtime = 10min;
-  const JobAnswer answer = explain(question);
-  EXPECT_EQ(answer.best.size, Size::large);
-  EXPECT_EQ(answer.best.runtime, 5min);
-  // 4t + 2t = 8 x 60 + 2t / 2
-  EXPECT_NEAR(to_seconds(*answer.sizes.at(1).pays_from), 96, 0.2);
+TEST(Replay, ShowsTheSlowdownAgainstWhatIsAllowed) {
+  const Export rows = std::move(Export().every(5min, 3h, {.runtime = 40s}));
+  const KnownSettings given{.auto_suspend = 10min};
+  const WarehouseReplay promised = replayed(rows, given);
+  EXPECT_EQ(promised.limits.hour_value, std::nullopt);
+  EXPECT_EQ(promised.slowdown.added,
+            promised.with_breakeven.latency.mean - promised.as_configured.latency.mean);
+  EXPECT_NEAR(to_seconds(promised.slowdown.allowed.value()), 4, 0.01);
+  EXPECT_FALSE(promised.slowdown.too_much());
+
+  const WarehouseReplay loose = replayed(rows, given, {.max_slowdown = Real{0.5}});
+  EXPECT_NEAR(to_seconds(loose.slowdown.allowed.value()), 20, 0.05);
+  EXPECT_LT(loose.with_breakeven.credits, promised.with_breakeven.credits);
+  EXPECT_EQ(replayed(rows, given, {.max_slowdown = Real{0}}).slowdown.allowed, 1s);
+  EXPECT_EQ(replayed(rows, given, {.hour_value = CreditsPerHour(1)}).slowdown.allowed,
+            std::nullopt);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class Case {
 
   [[nodiscard]] virtual Settings settings() const = 0;
   // The referee's command, or the answer itself for something that the referee does not model.
-  virtual std::variant<json::object, Answer> send(const Action& action) = 0;
+  virtual std::variant<json::object, Answer> send(WallTime now, const Action& action) = 0;
   // For an `observation` or a `history` event.
   virtual Answer read(const json::object& event) = 0;
 };

@@ -28,7 +28,7 @@ class Driver {
       Output output = engine_.value().step(now, std::exchange(events, {}));
       wake = output.wake;
       if (output.batch != 0) events.emplace_back(Stored{output.batch});
-      carry_out(output, commands, events);
+      carry_out(wall, output, commands, events);
     } while (!events.empty());
     return {
         {"commands", std::move(commands)},
@@ -67,9 +67,10 @@ class Driver {
     return Result{id, Failure{fault, std::string(error.as_string())}};
   }
 
-  void carry_out(const Output& output, json::array& commands, std::vector<Event>& events) {
+  void carry_out(WallTime now, const Output& output, json::array& commands,
+                 std::vector<Event>& events) {
     for (const Command& command : output.commands) {
-      auto sent = case_->send(command.action);
+      auto sent = case_->send(now, command.action);
       if (auto* object = std::get_if<json::object>(&sent)) {
         (*object)["id"] = command.id;
         commands.emplace_back(std::move(*object));

@@ -23,7 +23,7 @@ class RunnerCase : public Case {
                          .pause = can_pause}}};
   }
 
-  std::variant<json::object, Answer> send(const Action& action) override {
+  std::variant<json::object, Answer> send(WallTime /*now*/, const Action& action) override {
     if (std::holds_alternative<PollRunner>(action)) return json::object{{"op", "poll"}};
     if (const auto* count = std::get_if<SetCount>(&action))
       return json::object{{"op", "count"}, {"desired", count->count}};

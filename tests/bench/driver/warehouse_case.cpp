@@ -1,9 +1,12 @@
 #include <map>
+#include <set>
 
 #include "tests/bench/driver/case.hpp"
 
 namespace breakeven::driver {
 namespace {
+
+constexpr Duration command_latency = 250ms;
 
 Size size_of(const json::value& name) { return parse_size(name.as_string()).value(); }
 
@@ -41,13 +44,19 @@ WarehouseReading reading_of(const json::object& seen) {
           .resumed_on = wall_time_of(seen.at("resumed_on"))};
 }
 
-History history_of(const json::array& rows) {
+// The connector leaves out the daemon's own reads, which here are known by their start.
+History history_of(const json::array& rows, const std::set<WallTime>& own_reads) {
   History history{.took = 1s};
   for (const json::value& row : rows) {
-    history.rows.push_back({wall_time_of(row.at("start")), wall_time_of(row.at("end")),
-                            from_seconds(row.at("queued").to_number<double>()),
-                            from_seconds(row.at("execution").to_number<double>()),
-                            size_of(row.at("size")), std::string(row.at("tag").as_string())});
+    const WallTime start = wall_time_of(row.at("start"));
+    const std::string tag(row.at("tag").as_string());
+    const auto own = own_reads.lower_bound(start - 2ms);
+    if (tag.empty() && own != own_reads.end() && *own <= start + 2ms) continue;
+    history.rows[target_name].push_back(
+        {start, wall_time_of(row.at("end")), from_seconds(row.at("queued").to_number<double>()),
+         from_seconds(row.at("execution").to_number<double>()), size_of(row.at("size")), tag,
+         row.at("spilled").as_bool(), tag.empty() ? 0 : std::hash<std::string>{}(tag),
+         Real(row.at("from_cache").to_number<double>())});
   }
   return history;
 }
@@ -71,25 +80,28 @@ class WarehouseCase : public Case {
              .hour_value = hour_value}}};
   }
 
-  std::variant<json::object, Answer> send(const Action& action) override {
+  std::variant<json::object, Answer> send(WallTime now, const Action& action) override {
     if (std::holds_alternative<PollWarehouses>(action)) return json::object{{"op", "poll"}};
     if (std::holds_alternative<SuspendWarehouse>(action)) return json::object{{"op", "suspend"}};
     if (std::holds_alternative<ResumeWarehouse>(action)) return json::object{{"op", "resume"}};
     if (const auto* alter = std::get_if<AlterWarehouse>(&action))
       return alter_command(alter->change);
     if (const auto* history = std::get_if<ReadHistory>(&action)) {
-      return json::object{{"op", "history"}, {"since", history->since.time_since_epoch() / 1s}};
+      own_reads_.insert(now + command_latency);
+      return json::object{{"op", "history"},
+                          {"since", history->wanted.at(0).since.time_since_epoch() / 1s}};
     }
     return Answer{Failure{Fault::denied, "the referee does not model this"}};
   }
 
   Answer read(const json::object& event) override {
-    if (event.at("type") == "history") return history_of(event.at("rows").as_array());
+    if (event.at("type") == "history") return history_of(event.at("rows").as_array(), own_reads_);
     return std::vector{reading_of(event)};
   }
 
  private:
   json::object target_;
+  std::set<WallTime> own_reads_;
 };
 
 }  // namespace

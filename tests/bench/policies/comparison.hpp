@@ -16,7 +16,8 @@ struct WarehouseCase {
   WarehouseSettings limits;  // All that the engine is told. The peers choose within them too.
   Duration span;
   std::function<void(Warehouse&, WallTime until)> add_statements;
-  std::vector<std::pair<Duration, Job>> jobs;  // Each with its start.
+  std::vector<std::pair<Duration, Job>> jobs;              // Each with its start.
+  WarehouseSpec today{.name = "W", .size = Size::medium};  // Its owner's settings.
 };
 
 struct RunnerCase {
@@ -36,9 +37,11 @@ struct Score {
   double spent = 0;  // Credits or dollars.
   Duration waited{};
   int killed = 0;
-  double total = 0;  // What was spent, plus what the waiting and the killed tasks are worth.
+  double total = 0;      // What was spent, plus what the waiting and the killed tasks are worth.
+  Duration unnoticed{};  // The extra waiting that the promise allows however short the work is.
 };
 
+// With no hour_value, the score is the credits, and infinite for a policy that breaks the promise.
 // The engine's score comes first, then one for each setting of each peer.
 std::vector<Score> compare(const WarehouseCase& scenario);
 std::vector<Score> compare(const RunnerCase& scenario);

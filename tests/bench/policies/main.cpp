@@ -41,7 +41,8 @@ int main(int argc, char** argv) {
   const std::string only = argc > 2 ? argv[2] : "";
   std::printf(
       "Policies on the simulation, seed %ju. The score is what was spent plus what the\n"
-      "waiting and killed tasks are worth; the last column divides it by the best peer's.\n",
+      "waiting and killed tasks are worth; the last column divides it by the best peer's.\n"
+      "A promise case scores credits alone, and inf if the promise was broken.\n",
       std::uintmax_t{seed});
   print_cases("credits", warehouse_cases(seed), only);
   print_cases("dollars", runner_cases(seed), only);

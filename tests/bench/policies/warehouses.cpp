@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "tests/bench/policies/comparison.hpp"
@@ -11,27 +12,27 @@ struct Peer {
   std::optional<Size> job_size;        // Every job resizes to this, and back.
 };
 
-CreditsPerHour hour_value_of(const WarehouseCase& scenario) {
-  return scenario.limits.hour_value.value_or(
-      default_hour_value(*scenario.limits.size, Rates{}.gen1));
-}
-
 // The waiting is each statement's and each job's time from its submission to its end.
 Score play(const WarehouseCase& scenario, World& world, const std::function<void(Job)>& start) {
   Warehouse& warehouse = world.warehouse("W");
   Score score;
   warehouse.watch([&](const Finished& statement) {
-    if (statement.label == 0) score.waited += statement.ended - statement.submitted;
+    if (statement.label != 0 || statement.by_daemon) return;
+    score.waited += statement.ended - statement.submitted;
+    score.unnoticed += least_statement_allowance;
   });
   if (scenario.add_statements) scenario.add_statements(warehouse, world.now() + scenario.span);
   for (auto [delay, job] : scenario.jobs) {
-    job.on_end = [&](const JobRun& run) { score.waited += run.ended - run.asked; };
+    job.on_end = [&](const JobRun& run) {
+      score.waited += run.ended - run.asked;
+      score.unnoticed += least_job_allowance;
+    };
     world.after(delay, [&start, job = std::move(job)] { start(job); });
   }
   world.run_for(scenario.span + run_out);
   score.spent = warehouse.credits().value();
-  score.total = warehouse.drained() ? score.spent + (hour_value_of(scenario) * score.waited).value()
-                                    : HUGE_VAL;
+  const Credits waiting = scenario.limits.hour_value.value_or(CreditsPerHour{}) * score.waited;
+  score.total = warehouse.drained() ? score.spent + waiting.value() : HUGE_VAL;
   return score;
 }
 
@@ -86,12 +87,14 @@ Score score_of(const WarehouseCase& scenario, const Peer& peer) {
 }
 
 // Every size, cluster range and scaling policy that the limits allow.
-std::vector<WarehouseSpec> shapes_within(const WarehouseSettings& limits) {
+std::vector<WarehouseSpec> shapes_within(const WarehouseSettings& limits, WarehouseSpec spec) {
   const SizeRange sizes = limits.sizes.value_or(SizeRange{*limits.size, *limits.size});
   std::vector<WarehouseSpec> shapes;
   for (int size = index_of(sizes.min); size <= index_of(sizes.max); ++size) {
     for (int most = 1; most <= limits.clusters.value_or(CountRange{1, 1}).max; most *= 2) {
-      WarehouseSpec spec{.name = "W", .size = size_at(size), .clusters = CountRange{1, most}};
+      spec.size = size_at(size);
+      spec.clusters = CountRange{1, most};
+      spec.scaling_policy = ScalingPolicy::standard;
       spec.history_rows = 0;
       shapes.push_back(spec);
       spec.scaling_policy = ScalingPolicy::economy;
@@ -101,17 +104,32 @@ std::vector<WarehouseSpec> shapes_within(const WarehouseSettings& limits) {
   return shapes;
 }
 
+// Adds the warehouse's own settings as a peer, and rules out whatever costs over 1% more or is too
+// slow.
+void hold_to_promise(const WarehouseCase& scenario, std::vector<Score>& scores) {
+  Score own = score_of(scenario, {scenario.today});
+  own.policy = "its own settings";
+  const Real share = scenario.limits.guardrails.max_slowdown.value_or(default_max_slowdown);
+  const Duration allowed =
+      std::max(from_seconds(to_seconds(own.waited) * share.value()), own.unnoticed);
+  for (Score& score : scores) {
+    if (score.spent > own.spent * 1.01 || score.waited > own.waited + allowed)
+      score.total = HUGE_VAL;
+  }
+  scores.push_back(own);
+}
+
 }  // namespace
 
 std::vector<Score> compare(const WarehouseCase& scenario) {
   Harness daemon({.warehouses = {scenario.limits}});
   daemon.keep_log = false;
-  daemon.add_warehouse({.name = "W", .size = *scenario.limits.size});
+  daemon.add_warehouse(scenario.today).spec().reports_cache = false;
   std::vector<Score> scores{
       play(scenario, daemon, [&](Job job) { daemon.start_job(std::move(job)); })};
   scores[0].policy = "breakeven";
 
-  for (WarehouseSpec spec : shapes_within(scenario.limits)) {
+  for (WarehouseSpec spec : shapes_within(scenario.limits, scenario.today)) {
     for (const Duration idle : {30s, 60s, 120s, 600s}) {
       spec.auto_suspend = idle;
       scores.push_back(score_of(scenario, {spec}));
@@ -122,6 +140,7 @@ std::vector<Score> compare(const WarehouseCase& scenario) {
       scores.push_back(score_of(scenario, {spec, 0s, size_at(size)}));
     }
   }
+  if (!scenario.limits.hour_value) hold_to_promise(scenario, scores);
   return scores;
 }
 

@@ -22,6 +22,21 @@ auto statements_from(std::uint64_t seed, std::vector<Strand> strands) {
   };
 }
 
+// Thirty tiles, each on its own data.
+auto dashboards_from(std::uint64_t seed, const Traffic& traffic) {
+  return [seed, traffic](Warehouse& warehouse, WallTime until) {
+    Random random(seed);
+    std::vector<Work> tiles;
+    for (DataId data = 1; data <= 30; ++data) {
+      tiles.push_back({.runtime = random.around(traffic.runtime, traffic.spread),
+                       .size = Size::medium,
+                       .reads = data});
+    }
+    const Stream<Task> views = tasks_of(traffic, random.seed(), warehouse.now(), until);
+    warehouse.feed(repeats_of(views, tiles, random.seed()));
+  };
+}
+
 auto tasks_from(std::uint64_t seed, std::vector<Traffic> strands) {
   return [seed, strands = std::move(strands)](Runner& runner, WallTime until) {
     Random seeds(seed);
@@ -39,7 +54,7 @@ std::vector<std::pair<Duration, Job>> daily_jobs(std::uint64_t seed, int day_cou
   for (int number = 0; number < 10; ++number) {
     const Work usual{.runtime = from_seconds(20 * std::pow(120, random.unit())),
                      .size = Size::medium,
-                     .speedup = random.between(1.3, 1.95),
+                     .speedup = random.between(1.0, 2.1),
                      .scales_to = size_at(random.between(1, 6)),
                      .fits_at = random.chance(0.3) ? size_at(random.between(2, 4)) : Size::xsmall};
     const Duration time_of_day = number * 140min + random.between(0s, 20min);
@@ -63,10 +78,29 @@ const Traffic office_queries{.gap = 6min,
 const Traffic micro_batches{
     .gap = 10min, .regular = true, .burst = {4, 8}, .within_burst = 12s, .runtime = 6s};
 
-}  // namespace
-
-std::vector<WarehouseCase> warehouse_cases(std::uint64_t seed) {
+// With no hour_value.
+std::vector<WarehouseCase> promise_cases(std::uint64_t seed) {
   const WarehouseSettings fixed{.name = "W", .size = Size::medium};
+  WarehouseSettings free = fixed;
+  free.sizes = SizeRange{Size::xsmall, Size::x2large};
+  const Traffic busy{.gap = 8s, .runtime = 12s, .spread = 0.8, .busy_hours = {8, 17}};
+  const Traffic views{.gap = 2min, .burst = {4, 10}, .runtime = 2s, .busy_hours = {8, 17}};
+  const auto cold = [](double factor) {
+    return WarehouseSpec{.name = "W", .size = Size::medium, .cold_slowdown = factor};
+  };
+  return {{"promise: micro-batches", fixed, days{7}, statements_from(seed, {{micro_batches}})},
+          {"promise: office hours", fixed, days{7}, statements_from(seed, {{office_queries}})},
+          {"promise: cheap cache", fixed, days{7}, dashboards_from(seed, views), {}, cold(1.1)},
+          {"promise: dear cache", fixed, days{7}, dashboards_from(seed, views), {}, cold(5)},
+          {"promise: busy, scales", free, days{7}, statements_from(seed, {{busy}})},
+          {"promise: busy, rigid", free, days{7},
+           statements_from(seed, {{busy, {.size = Size::medium, .scaling = 0.1}}})},
+          {"promise: jobs", free, days{21}, {}, daily_jobs(seed + 3000, 21)}};
+}
+
+// With an hour_value.
+std::vector<WarehouseCase> trading_cases(std::uint64_t seed) {
+  const WarehouseSettings fixed{.name = "W", .size = Size::medium, .hour_value = CreditsPerHour{2}};
   const auto free = [&](double hour_value, std::optional<CountRange> clusters = {}) {
     WarehouseSettings limits = fixed;
     limits.sizes = SizeRange{Size::xsmall, Size::x2large};
@@ -74,9 +108,9 @@ std::vector<WarehouseCase> warehouse_cases(std::uint64_t seed) {
     limits.hour_value = CreditsPerHour{hour_value};
     return limits;
   };
-  const Work small_query{.size = Size::medium, .speedup = 1.25};
+  const Work small_query{.size = Size::medium, .scaling = 0.4};
   const Traffic dashboards{.gap = 30s, .regular = true, .burst = {6, 12}, .runtime = 3s};
-  const Traffic rush{.gap = 500ms, .runtime = 6s, .busy_hours = {6, 8}};
+  const Traffic rush{.gap = 1s, .runtime = 6s, .busy_hours = {6, 8}};
   const Traffic reports{.gap = 25min, .burst = {1, 3}, .runtime = 4min, .busy_hours = {8, 17}};
   return {{"idle: micro-batches", fixed, days{3}, statements_from(seed, {{micro_batches}})},
           {"idle: office hours", fixed, days{3}, statements_from(seed, {{office_queries}})},
@@ -88,6 +122,14 @@ std::vector<WarehouseCase> warehouse_cases(std::uint64_t seed) {
           {"mixed: analysts, jobs", free(4, CountRange{1, 4}), days{7},
            statements_from(seed, {{office_queries, small_query}, {reports}}),
            daily_jobs(seed + 2000, 7)}};
+}
+
+}  // namespace
+
+std::vector<WarehouseCase> warehouse_cases(std::uint64_t seed) {
+  std::vector<WarehouseCase> cases = promise_cases(seed);
+  for (WarehouseCase& scenario : trading_cases(seed)) cases.push_back(std::move(scenario));
+  return cases;
 }
 
 std::vector<RunnerCase> runner_cases(std::uint64_t seed) {

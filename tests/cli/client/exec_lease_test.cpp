@@ -38,9 +38,11 @@ class ExecLease : public Exec {
     folder.write("go", "");
     EXPECT_EQ(job->wait(), 0);
     EXPECT_FALSE(leased());
-    EXPECT_THAT(host.get("/v1/decisions?reason=lease_released").text,
-                testing::AllOf(testing::HasSubstr("nightly"),
-                               testing::Not(testing::HasSubstr("finished"))));
+    EXPECT_THAT(host.get("/v1/decisions?reason=lease_cancelled").text,
+                testing::HasSubstr("nightly"));
+    EXPECT_THAT(host.get("/v1/decisions?reason=lease_released").at("/decisions").as_array(),
+                testing::IsEmpty());
+    EXPECT_EQ(host.get("/v1/jobs").at("/jobs/0/runs/0"), nullptr);
   }
 
   mock::Cloud cloud;

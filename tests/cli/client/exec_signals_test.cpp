@@ -60,8 +60,11 @@ TEST_P(ExecSignals, EachArrivesOnceHoweverItIsSent) {
     kill(job.pid(), signal);
     EXPECT_EQ(seen(job), line) << "to the wrapper";
   }
+  // Stopped meanwhile, since on a busy host this test could be descheduled between the two.
+  kill(-job.pid(), SIGSTOP);
   kill(job.pid(), SIGTERM);
   kill(-job.pid(), SIGTERM);
+  kill(-job.pid(), SIGCONT);
   EXPECT_EQ(seen(job), "TERM\n") << "as timeout does";
 
   // While the group is stopped, so that the two are sure to arrive together.
@@ -69,8 +72,10 @@ TEST_P(ExecSignals, EachArrivesOnceHoweverItIsSent) {
   EXPECT_THAT(seen(job), testing::AnyOf("HUP\nTERM\n", "TERM\nHUP\n")) << "two at once";
 
   std::istringstream children(read_file(fmt::format("/proc/{0}/task/{0}/children", job.pid())));
+  kill(-job.pid(), SIGSTOP);
   kill(job.pid(), SIGTERM);
   for (int child = 0; children >> child;) kill(child, SIGTERM);
+  kill(-job.pid(), SIGCONT);
   EXPECT_EQ(seen(job), "TERM\n") << "to each process, as systemd does";
 
   const std::size_t renewals = api.requests("PUT").size();

@@ -133,7 +133,7 @@ TEST_P(Exec, StrictGivesBackTheLeasesThatItGot) {
                                                         : http::problem(404, "no such target");
   });
   EXPECT_EQ(run(exec({"--target", "zz", "--strict"}, {"true"}), partial.variables()).status, 1);
-  EXPECT_THAT(partial.requests("DELETE").at(0).target, EndsWith("succeeded=false"));
+  EXPECT_THAT(partial.requests("DELETE").at(0).target, EndsWith("succeeded=false&cancel=true"));
 }
 
 TEST_P(Exec, GoesOnWhenItsLeaseIsTakenAway) {
@@ -156,7 +156,7 @@ TEST_P(Exec, ASignalWhileWaitingStopsTheJobFromStarting) {
   kill(job.pid(), SIGTERM);
   EXPECT_EQ(job.wait(10s), 128 + SIGTERM);
   EXPECT_EQ(job.out(), "");
-  EXPECT_THAT(slow.requests("DELETE").at(0).target, EndsWith("succeeded=false"));
+  EXPECT_THAT(slow.requests("DELETE").at(0).target, EndsWith("succeeded=false&cancel=true"));
 }
 
 TEST(ExecDeathTest, RunsTheCommandAfterSilenceAndTeachesNothing) {
@@ -180,7 +180,7 @@ TEST(ExecDeathTest, RunsTheCommandAfterSilenceAndTeachesNothing) {
          .patience = 200ms}));
   };
   EXPECT_EXIT(run_against_silence(), testing::ExitedWithCode(127),
-              "without a lease(.|\n)*one.succeeded=false");
+              "without a lease(.|\n)*one.succeeded=false&cancel=true");
 }
 
 }  // namespace

@@ -32,9 +32,14 @@ class OfflineCommands : public testing::Test {
 };
 
 TEST_F(OfflineCommands, ExplainPricesEachSize) {
-  EXPECT_EQ(report({"explain", "--size", "M", "--runtime", "10m"}).at("best"), "Medium");
-  const test::Finished urgent =
-      command({"explain", "--size", "m", "--runtime", "41m", "--hour-value", "4"});
+  const auto promised = report({"explain", "--size", "M", "--runtime", "10m"});
+  EXPECT_EQ(promised.at("best"), "2X-Large");
+  EXPECT_EQ(promised.at("hour_value"), nullptr);
+  EXPECT_EQ(promised.at_pointer("/sizes/3/runtime_high_seconds").to_number<double>(), 600);
+  EXPECT_THAT(command({"explain", "--size", "M", "--runtime", "10m", "--speedup", "1.6"}).out,
+              HasSubstr("Stay at Medium"));
+  const test::Finished urgent = command(
+      {"explain", "--size", "m", "--runtime", "41m", "--hour-value", "4", "--speedup", "1.6"});
   EXPECT_THAT(urgent.out, HasSubstr("Large pays: it costs 0.68 credits more, and 15 min sooner"));
   EXPECT_EQ(command({"explain", "--size", "M", "--runtime", "0s"}).status, 2);
   EXPECT_EQ(command({"explain", "--size", "6XL", "--runtime", "1m", "--generation", "2"}).status,
@@ -48,6 +53,13 @@ TEST_F(OfflineCommands, ReplayPrintsTheDocumentedJson) {
   EXPECT_NEAR(one.at_pointer("/as_configured/credits").to_number<double>(), 1.35 * 180 / 3600,
               1e-4);
   EXPECT_GT(one.at_pointer("/with_breakeven/credits").to_number<double>(), 0.04);
+  EXPECT_EQ(one.at_pointer("/slowdown/max_slowdown").to_number<double>(), 0.1);
+
+  const auto given = report({"replay", history, "--max-slowdown", "25%", "--speedup", "1.5"});
+  EXPECT_EQ(given.at_pointer("/warehouses/0/slowdown/max_slowdown").to_number<double>(), 0.25);
+  EXPECT_EQ(given.at_pointer("/speedup/assumed").to_number<double>(), 1.5);
+  EXPECT_NEAR(report({"replay", history}).at_pointer("/speedup/assumed").to_number<double>(), 2,
+              0.02);
 }
 
 TEST_F(OfflineCommands, ReplayTakesLimitsFromAConfigWhoseSecretsAreElsewhere) {
@@ -73,6 +85,9 @@ TEST_F(OfflineCommands, BadUsageExitsTwoAndOverwritesNothing) {
            {"replay", history, "--html", history},
            {"replay", history, "--from-account"},
            {"replay", history, "--min-size", "L", "--max-size", "S"},
+           {"replay", history, "--max-slowdown", "10"},
+           {"replay", history, "--max-slowdown", "-1%"},
+           {"replay", history, "--max-slowdown", "nan%"},
            {"advise", history, "--warehouses", history},
            {"example", folder.path()}}) {
     const test::Finished done = command(words);
@@ -96,6 +111,7 @@ TEST_F(OfflineCommands, FromAccountReadsEveryPartitionAndTheSettings) {
     cloud.world()->warehouse("ETL").run(1min);
     cloud.skip(10min);
   }
+  cloud.skip(45min);  // The view's lag.
   folder.write("token", cloud.credentials().token);
   const std::string config = folder.write(
       "b.toml",

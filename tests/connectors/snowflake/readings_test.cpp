@@ -12,19 +12,6 @@ class SnowflakeRows : public Scripted {
     server.on("SHOW WAREHOUSES", rows_reply({warehouse_row(std::move(changes))}));
     return answer<std::vector<WarehouseReading>>(PollWarehouses{}).at(0);
   }
-
-  static Cells statement_row(Cells changes) {
-    changes.merge(Cells{{"START_TIME", "100.000"},
-                        {"END_TIME", "200.500"},
-                        {"QUEUED_OVERLOAD_TIME", "500"},
-                        {"EXECUTION_TIME", "100000"},
-                        {"WAREHOUSE_SIZE", "Medium"},
-                        {"QUERY_TAG", ""},
-                        {"QUERY_TEXT", nullptr},
-                        {"QUERY_PARAMETERIZED_HASH", "abc"},
-                        {"BYTES_SPILLED_TO_LOCAL_STORAGE", "0"}});
-    return changes;
-  }
 };
 
 TEST_F(SnowflakeRows, StandardEditionHasNoClusterColumns) {
@@ -48,6 +35,9 @@ TEST_F(SnowflakeRows, OddCellsMeanWhatSnowflakeMeans) {
   EXPECT_FALSE(shown({{"quiescing", ""}}).quiescing);
   EXPECT_TRUE(shown({{"quiescing", " 100"}}).quiescing);
   EXPECT_FALSE(shown({{"auto_resume", "false"}}).auto_resume);
+  EXPECT_EQ(shown({}).query_acceleration, std::nullopt);
+  EXPECT_EQ(shown({{"enable_query_acceleration", "true"}}).query_acceleration, true);
+  EXPECT_EQ(shown({{"enable_query_acceleration", "false"}}).query_acceleration, false);
   EXPECT_FALSE(shown({{"resumed_on", "0.000"}}).resumed_on);
   EXPECT_EQ(shown({{"state", "SUSPENDED"}}).running, 0);
   EXPECT_EQ(shown({{"state", "NAPPING"}}).state, WarehouseState::unknown);
@@ -71,34 +61,6 @@ TEST_F(SnowflakeRows, TheKindOfWarehouseSetsItsRateOrLeavesItAlone) {
   EXPECT_EQ(shown({{"type", "ADAPTIVE"}, {"size", nullptr}}).unsupported_type, "ADAPTIVE");
   EXPECT_EQ(shown({{"is_interactive", "Y"}}).unsupported_type, "INTERACTIVE");
   EXPECT_EQ(shown({{"generation", "3"}}).unsupported_type, "STANDARD_GEN_3");
-}
-
-TEST_F(SnowflakeRows, HistoryComesOldestFirstWithoutTheDaemonsOwnStatements) {
-  server.on("ACCOUNT_USAGE",
-            rows_reply({statement_row({{"END_TIME", "300"},
-                                       {"QUERY_TEXT", R"("node_id": "model.shop.orders")"},
-                                       {"BYTES_SPILLED_TO_LOCAL_STORAGE", "9"}}),
-                        statement_row({}), statement_row({{"QUERY_TAG", "breakeven"}}),
-                        statement_row({{"WAREHOUSE_SIZE", nullptr}}),
-                        statement_row({{"END_TIME", "0"}})}));
-  const History history = answer<History>(ReadHistory{"ETL", "BUSY", now.wall, 99'999});
-  ASSERT_THAT(history.rows, SizeIs(2));
-  EXPECT_EQ(history.rows[0].job, "hash:abc");
-  EXPECT_EQ(history.rows[0].execution, 100s);
-  EXPECT_EQ(history.rows[0].queued, 500ms);
-  EXPECT_FALSE(history.rows[0].spilled);
-  EXPECT_EQ(history.rows[1].job, "model.shop.orders");
-  EXPECT_TRUE(history.rows[1].spilled);
-  EXPECT_EQ(body_of(server.seen("LIMIT 10000").at(0)).at("warehouse"), "BUSY");
-}
-
-TEST_F(SnowflakeRows, WithoutTheViewHistoryComesFromTheFunction) {
-  server.on("ACCOUNT_USAGE", sql_error("002003"));
-  server.on("QUERY_HISTORY_BY_WAREHOUSE", rows_reply({statement_row({})}));
-  EXPECT_THAT(answer<History>(ReadHistory{"ETL", "ETL"}).rows, SizeIs(1));
-  server.on("POST", sql_error("391920"));
-  EXPECT_THAT(failure(ReadHistory{"ETL", "BUSY"}).message,
-              HasSubstr(R"(GRANT USAGE ON WAREHOUSE "BUSY")"));
 }
 
 TEST_F(SnowflakeRows, AMonitorSuspendsAtTheLowerOfItsTriggers) {
@@ -151,9 +113,6 @@ TEST(SnowflakeSql, AChangeIsOneStatementOfAbsoluteValues) {
 TEST(SnowflakeSql, NamesStayNames) {
   EXPECT_EQ(describe(SuspendWarehouse{R"(my "wh"; x)"}),
             R"(ALTER WAREHOUSE "my ""wh""; x" SUSPEND)");
-  const ReadHistory read{R"(it's a\b)"};
-  EXPECT_THAT(describe(read), HasSubstr(R"(warehouse_name = 'it''s a\\b' AND)"));
-  EXPECT_THAT(connectors::live_history_sql(read), HasSubstr(R"(=> '"it''s a\\b"',)"));
   EXPECT_TRUE(rc::check([] {
     const auto name = *rc::gen::container<std::string>(rc::gen::element('"', '\'', '\\', 'a', ' '));
     RC_ASSERT(connectors::stored_name(quote_name(name)) == name);

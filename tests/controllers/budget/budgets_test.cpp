@@ -12,7 +12,7 @@ using testing::ElementsAre;
 constexpr WallTime first_of_march{sys_days{year{2026} / 3 / 1}};
 
 Settings budgeted(double credits, Period period = Period::monthly) {
-  return {.warehouses = {{.name = "ETL"}, {.name = "BI"}},
+  return {.warehouses = {{.name = "ETL", .hour_value = CreditsPerHour(1)}, {.name = "BI"}},
           .budgets = {{"pipelines", {"ETL"}, Credits(credits), period}}};
 }
 

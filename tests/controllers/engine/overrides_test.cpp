@@ -128,7 +128,7 @@ TEST(Freezes, HoldATargetThatLeavesTheConfig) {
     of_all ? scene.request(SetFreeze{1h, "incident"}) : scene.pin({.freeze = true});
     scene.reload({});
     scene.run_for(59min);
-    EXPECT_EQ(scene.real.size(), Size::xlarge);
+    EXPECT_EQ(scene.real.size(), Size::large);
     scene.run_for(2min);
     EXPECT_EQ(scene.real.size(), Size::medium);
   }

@@ -137,7 +137,7 @@ TEST(Restoring, NamesWhatItCouldNotRestore) {
   scene.real.spec().may_modify = false;
   const auto unfinished = std::get<RestoreReceipt>(scene.request(Restore{}).body).unfinished;
   EXPECT_THAT(sentence_of(unfinished.at(0)),
-              testing::StartsWith("the size is X-Large, not Medium: a change failed: Insufficient"));
+              testing::StartsWith("the size is Large, not Medium: a change failed: Insufficient"));
 }
 
 TEST(Restoring, OutlastsAnEmptyReply) {

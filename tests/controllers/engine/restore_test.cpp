@@ -95,7 +95,7 @@ TEST(DryRun, TakesBackWhatWasChangedWhileLiveAndThenSendsNothing) {
     scene.reload({.warehouses = {in_dry_run()}});
     scene.run_for(5min);
     if (restarts) scene.restart();
-    EXPECT_EQ(scene.real.size(), Size::xlarge) << "the job keeps what it was granted";
+    EXPECT_EQ(scene.real.size(), Size::large) << "the job keeps what it was granted";
     scene.request(ReleaseLease{"a"});
     scene.run_for(1min);
     EXPECT_EQ(scene.real.size(), Size::medium);

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "simulation/harness.hpp"
+#include "tests/controllers/commands.hpp"
 
 namespace breakeven::runner_tests {
 
@@ -17,11 +18,6 @@ inline RunnerSettings readdressed(RunnerSettings settings, const auto& change) {
   change(address);
   settings.address = std::make_shared<RunnerAddress>(std::move(address));
   return settings;
-}
-
-template <class Write>
-bool is_a(const Command& command) {
-  return std::holds_alternative<Write>(command.action);
 }
 
 // The engine with one runner, named "etl".

@@ -58,6 +58,14 @@ TEST(SharedValue, UndoesAWriteInDoubtAsIfItHadLanded) {
   }
 }
 
+TEST(SharedValue, AWriteInDoubtIsOursHoweverLateTheNextReadingComes) {
+  Value value(1h);
+  value.restore({.known = 4, .found = 4, .unconfirmed = {8}, .last_sent = at_minute(0).wall},
+                at_minute(30));
+  value.observe(8, std::nullopt, at_minute(30));
+  EXPECT_TRUE(value.ours());
+}
+
 TEST(SharedValue, IsNoLongerOursOnceSomeoneElseWritesIt) {
   Value value(1h);
   value.observe(4, {{4}}, at_minute(0));

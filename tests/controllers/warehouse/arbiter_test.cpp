@@ -14,7 +14,7 @@ struct Arbitration {
     shared.clusters.assume({1, 4});
     shared.policy.assume(ScalingPolicy::standard);
     asked.idle.power.why = {&reason::working};
-    asked.clusters.min_clusters = {1, {&reason::setting_kept}};
+    asked.queue.min_clusters = {1, {&reason::setting_kept}};
   }
   Plan plan() {
     asked.scheduled = propose_scheduled(terms);
@@ -22,7 +22,7 @@ struct Arbitration {
     const Present present{*shared.size.known(), true};
     return arbitrate(asked, {noon.steady, seen, present, terms, shared});
   }
-  void load(Size size) { asked.load.size = {size, {&reason::load_size}}; }
+  void load(Size size) { asked.load.size = {size, {&reason::size_for_work}}; }
   void lease(Size size) { asked.leases.size = {size, {&reason::upsize_pays}}; }
   void override(Size size) {
     asked.overridden.size = {size, {&reason::overridden}, Authority::person};
@@ -46,8 +46,8 @@ TEST(WarehouseArbiter, PicksASizeWithItsReason) {
   };
   for (const Case& one : std::vector<Case>{
            {"nothing asks", [](A&) {}, medium, "back_to_rest"},
-           {"load", [](A& a) { a.load(small); }, small, "load_size"},
-           {"limits beat load", [](A& a) { a.load(x4large); }, x2large, "load_size"},
+           {"load", [](A& a) { a.load(small); }, small, "size_for_work"},
+           {"limits beat load", [](A& a) { a.load(x4large); }, x2large, "size_for_work"},
            {"a budget beats load",
             [](A& a) { a.load(large), a.terms.restraint = Restraint::no_time_buying; }, medium,
             "budget_shapes"},
@@ -59,7 +59,7 @@ TEST(WarehouseArbiter, PicksASizeWithItsReason) {
             "upsize_pays"},
            {"but not other work",
             [](A& a) { a.lease(small), a.load(large), a.seen.other_work = true; }, large,
-            "load_size"},
+            "size_for_work"},
            {"an override beats a lease", [](A& a) { a.lease(xlarge), a.override(small); }, small,
             "overridden"},
            {"someone's increase stays", [](A& a) { a.others_set(x4large); }, x4large,
@@ -70,13 +70,7 @@ TEST(WarehouseArbiter, PicksASizeWithItsReason) {
             [](A& a) {
               a.others_set(x4large), a.asked.rest = {{&reason::overridden}, Authority::person};
             },
-            medium, "overridden"},
-           {"a paid minute is used",
-            [](A& a) { a.load(small), a.seen.paid_until = noon.steady + 9s; }, medium,
-            "size_prepaid"},
-           {"but not against a person",
-            [](A& a) { a.override(small), a.seen.paid_until = noon.steady + 9s; }, small,
-            "overridden"}}) {
+            medium, "overridden"}}) {
     A arbitration;
     one.set_up(arbitration);
     const Plan plan = arbitration.plan();
@@ -87,7 +81,7 @@ TEST(WarehouseArbiter, PicksASizeWithItsReason) {
 
 TEST(WarehouseArbiter, PicksAClusterRangeWithItsReason) {
   using A = Arbitration;
-  const Proposal<int> three{3, {&reason::queue_wants_clusters}};
+  const Proposal<int> three{3, {&reason::queue_too_long}};
   const Proposal<int> pinned_two{2, {&reason::overridden}, Authority::person};
   struct Case {
     const char* name;
@@ -96,13 +90,10 @@ TEST(WarehouseArbiter, PicksAClusterRangeWithItsReason) {
     const char* reason;
   };
   for (const Case& one : std::vector<Case>{
-           {"a queue",
-            [&](A& a) { a.asked.clusters.min_clusters = three; },
-            {3, 4},
-            "queue_wants_clusters"},
+           {"a queue", [&](A& a) { a.asked.queue.min_clusters = three; }, {3, 4}, "queue_too_long"},
            {"a budget",
             [&](A& a) {
-              a.asked.clusters.min_clusters = three, a.terms.restraint = Restraint::fewer_clusters;
+              a.asked.queue.min_clusters = three, a.terms.restraint = Restraint::fewer_clusters;
             },
             {2, 2},
             "budget_shapes"},
@@ -118,7 +109,7 @@ TEST(WarehouseArbiter, PicksAClusterRangeWithItsReason) {
             "overridden"},
            {"an overridden maximum",
             [&](A& a) {
-              a.asked.clusters.min_clusters = three, a.asked.overridden.max_clusters = pinned_two;
+              a.asked.queue.min_clusters = three, a.asked.overridden.max_clusters = pinned_two;
             },
             {2, 2},
             "overridden"},

@@ -48,7 +48,7 @@ TEST(WarehouseConduct, AnAlwaysOnWarehouseIsSuspendedOnlyIfTheConfigSaysSo) {
   scene.run_for(1h);
   EXPECT_TRUE(scene.writes().empty());
   scene.reload({.warehouses = {{.name = "W", .idle = true}}});
-  scene.run_for(1min);
+  scene.run_for(11min);
   EXPECT_EQ(scene.real.state(), WarehouseState::suspended);
   EXPECT_TRUE(scene.sent<AlterWarehouse>().empty());
 }

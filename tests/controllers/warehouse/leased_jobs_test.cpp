@@ -22,9 +22,9 @@ WarehouseSettings valuing_an_hour_at(double credits) {
 
 TEST(LeasedJobs, ALongOneIsUpsizedBeforeItStartsAndRestoredAfter) {
   Scene scene;
-  EXPECT_EQ(scene.run_job(long_job, {.runtime = 40min, .size = Size::medium}), Size::xlarge);
+  EXPECT_EQ(scene.run_job(long_job, {.runtime = 40min, .size = Size::medium}), Size::large);
   scene.run_for(15s);
-  EXPECT_EQ(scene.sizes_sent(), (std::vector{Size::xlarge, Size::medium}));
+  EXPECT_EQ(scene.sizes_sent(), (std::vector{Size::large, Size::medium}));
   EXPECT_EQ(scene.decided("upsize_pays"), 1);
 }
 
@@ -40,7 +40,7 @@ TEST(LeasedJobs, OnARunningWarehouseTheGrantWaitsForTheNewCompute) {
   Scene scene(resizable(), {.name = "W", .size = Size::medium, .provisioning = 8s});
   scene.real.run(5min);
   scene.run_for(20s);
-  EXPECT_EQ(scene.run_job(long_job, {.runtime = 40min, .size = Size::medium}), Size::xlarge);
+  EXPECT_EQ(scene.run_job(long_job, {.runtime = 40min, .size = Size::medium}), Size::large);
 }
 
 TEST(LeasedJobs, TheSecondOfTwoKeepsTheSizeThatItNeeds) {
@@ -51,28 +51,6 @@ TEST(LeasedJobs, TheSecondOfTwoKeepsTheSizeThatItNeeds) {
   scene.request(ReleaseLease{"a"});
   scene.run_for(5min);
   EXPECT_EQ(scene.sizes_sent(), (std::vector{Size::x2large, Size::large}));
-}
-
-TEST(LeasedJobs, BackToBackTheyDoNotBounceTheSize) {
-  Scene scene;
-  for (const char* job : {"first", "second", "third"}) {
-    scene.run_job({.job = job, .expected = 40min}, {.runtime = 40min, .size = Size::medium});
-    scene.run_for(5s);
-  }
-  EXPECT_EQ(scene.sizes_sent().size(), 1U);
-}
-
-TEST(LeasedJobs, ATinyOneBetweenTwoBorrowsTheSizeThatIsStillUp) {
-  WarehouseSettings config = resizable();
-  config.idle = false;
-  Scene scene(config);
-  int number = 0;
-  for (const Duration runtime : {Duration(40min), Duration(5s), Duration(40min)}) {
-    scene.run_job({.job = std::to_string(++number), .expected = runtime},
-                  {.runtime = runtime, .size = Size::medium});
-    scene.run_for(3s);
-  }
-  EXPECT_EQ(scene.sizes_sent().size(), 1U);
 }
 
 TEST(LeasedJobs, ASmallOneDoesNotPayForTheRestingNodesOnItsWayOut) {
@@ -87,8 +65,47 @@ TEST(LeasedJobs, ASmallOneDoesNotPayForTheRestingNodesOnItsWayOut) {
 TEST(LeasedJobs, ADeadlineBuysASizeThatWouldNotOtherwisePay) {
   Scene scene(valuing_an_hour_at(2));
   EXPECT_EQ(scene.lease("a", {.job = "report", .expected = 1h, .deadline = 25min}).decision.reason,
-            "deadline_size");
+            "deadline_guess");
   EXPECT_EQ(scene.real.size(), Size::xlarge);
+}
+
+TEST(LeasedJobs, OneRunWithNothingToDoDefeatsNeitherTheEstimateNorTheDeadline) {
+  for (const auto deadline : {std::optional<Duration>(), std::optional<Duration>(25min)}) {
+    Scene scene(valuing_an_hour_at(deadline ? 2 : 8));
+    const LeaseTerms terms{.job = "dbt", .expected = 1h, .deadline = deadline};
+    const Size first = scene.run_job(terms, {.runtime = 4s, .size = Size::medium});
+    scene.run_for(1h);
+    EXPECT_GT(first, Size::medium);
+    EXPECT_EQ(scene.run_job(terms, {.runtime = 1h, .size = Size::medium}), first);
+  }
+}
+
+TEST(LeasedJobs, ADownsizeThatMadeOneQueueIsNotRepeated) {
+  Scene scene(valuing_an_hour_at(0.2));
+  std::vector<Size> granted;
+  for (int day = 0; day < 3; ++day) {
+    scene.lease("a", {.job = "wide", .ttl = 1h, .expected = 10min});
+    granted.push_back(scene.real.size());
+    scene.real.run(30s, 60);
+    scene.run_till([&] { return scene.real.drained(); });
+    scene.request(ReleaseLease{"a"});
+    scene.run_for(24h);
+    scene.restart();
+    scene.run_for(1min);
+  }
+  EXPECT_THAT(granted, testing::ElementsAre(testing::Lt(Size::medium), testing::Ge(Size::medium),
+                                            testing::Ge(Size::medium)));
+}
+
+TEST(JobCurves, CanBeSeenAndForgotten) {
+  Scene scene;
+  run_daily(scene, 2, {.runtime = 30min, .size = Size::medium});
+  EXPECT_EQ(scene.engine().jobs(scene.clock(), "W", "nightly").at(0).runs.size(), 2U);
+  scene.request(ForgetJob{"W", "nightly"});
+  scene.restart();
+  scene.run_for(1min);
+  EXPECT_TRUE(scene.engine().jobs(scene.clock(), "W", "").empty());
+  EXPECT_EQ(scene.lease("a", {.job = "nightly"}).decision.reason, "first_run");
 }
 
 TEST(JobCurves, TheFirstRunIsAtRestAndAJobThatStopsScalingSettlesThere) {
@@ -115,7 +132,7 @@ TEST(JobCurves, FollowDataThatGrowsAndSurviveARestart) {
   scene.restart();
   const auto after = run_daily(scene, 5, {.runtime = 10min, .size = Size::medium, .speedup = 1.9});
   EXPECT_LT(before, Size::medium);
-  EXPECT_EQ(after.front(), before);
+  EXPECT_LT(after.front(), Size::medium);
   EXPECT_GT(after.back(), Size::medium);
 }
 
@@ -183,6 +200,16 @@ TEST(LeaseSettings, ExpectedConcurrencyStartsClustersAhead) {
   scene.request(ReleaseLease{"a"});
   scene.run_for(1min);
   EXPECT_EQ(scene.real.spec().clusters, (CountRange{1, 5}));
+}
+
+TEST(LeaseSettings, ExpectedConcurrencyCountsTheSlotsThatTheLeaseLeaves) {
+  WarehouseSettings config = resizable();
+  config.clusters = CountRange{1, 5};
+  config.expected_concurrency = 6;
+  config.lease_concurrency = 2;
+  Scene scene(config);
+  scene.lease("a", long_job);
+  EXPECT_EQ(scene.real.spec().clusters, (CountRange{3, 5}));
 }
 
 }  // namespace

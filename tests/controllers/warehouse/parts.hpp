@@ -16,6 +16,7 @@ inline Terms medium_terms() {
   return {.rest = Size::medium,
           .sizes = SizeRange{Size::xsmall, Size::x2large},
           .clusters = CountRange{1, 4},
+          .priced = true,
           .prices = {CreditsPerHour(1), CreditsPerHour(2)}};
 }
 

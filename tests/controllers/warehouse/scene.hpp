@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "simulation/harness.hpp"
+#include "simulation/traffic.hpp"
+#include "tests/controllers/commands.hpp"
 
 namespace breakeven {
 
@@ -59,6 +61,16 @@ struct Scene : sim::Harness {
 
   sim::Warehouse& real;
 };
+
+inline void feed(Scene& scene, const sim::Traffic& traffic, Duration span,
+                 const sim::Work& shape = {.size = Size::medium}) {
+  scene.real.feed(
+      sim::statements_of(sim::tasks_of(traffic, 1, scene.now(), scene.now() + span), shape));
+}
+
+inline WarehouseStatus detail_of(const sim::Harness& daemon) {
+  return std::get<WarehouseStatus>(daemon.status("W").detail);
+}
 
 inline Refusal::Kind refusal_of(const Reply& reply) { return std::get<Refusal>(reply.body).kind; }
 

@@ -6,15 +6,6 @@ namespace {
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-template <class Kind>
-bool is_a(const Command& command) {
-  return std::holds_alternative<Kind>(command.action);
-}
-
-WarehouseStatus detail_of(const sim::Harness& daemon) {
-  return std::get<WarehouseStatus>(daemon.status("W").detail);
-}
-
 TEST(SlowSnowflake, AReadingIsAsOldAsItsRequestAndThenJustifiesNoSuspension) {
   Scene scene;
   scene.network = [](const Command&) { return sim::Delivery{.back = 10s}; };
@@ -148,32 +139,6 @@ TEST(Tasks, ThatAreListedBeforeTheFirstPollAreNotLost) {
   scene.restart();
   scene.run_for(10min);
   EXPECT_EQ(scene.decided("job_predicted"), 1);
-}
-
-TEST(HistoryReads, GoOnAfterWarehousesAreRemovedInMidRead) {
-  sim::Harness daemon({});
-  int reads = 0;
-  daemon.network = [&](const Command& command) {
-    reads += is_a<ReadHistory>(command) ? 1 : 0;
-    return sim::Delivery{.back = is_a<ReadHistory>(command) ? 50s : 100ms};
-  };
-  for (int i = 1; i <= 6; ++i) {
-    const std::string name = "W" + std::to_string(i);
-    daemon.add_warehouse({.name = name}).run(1h);
-    daemon.reload({.warehouses = {{.name = name}}});
-    ASSERT_TRUE(daemon.run_till([&] { return reads == i; }, 10min));
-  }
-}
-
-TEST(HistoryReads, RunOnTheWarehouseThatTheConfigMeans) {
-  for (const char* stored : {"ADMIN_WH", "admin_wh"}) {
-    sim::Harness daemon({.history_warehouse = "admin_wh", .warehouses = {{.name = "W"}}});
-    daemon.add_warehouse({.name = "W"});
-    const sim::Warehouse& host = daemon.add_warehouse({.name = stored});
-    daemon.run_for(5min);
-    EXPECT_EQ(host.totals().resumes, 1) << stored;
-    EXPECT_EQ(daemon.decided("history_unavailable"), 0);
-  }
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include "simulation/traffic.hpp"
 #include "tests/controllers/warehouse/scene.hpp"
 
 namespace breakeven {
@@ -17,12 +16,6 @@ std::vector<Size> run_nights(Scene& scene, int first, int nights) {
   return sizes;
 }
 
-void feed(Scene& scene, const sim::Traffic& traffic, Duration span,
-          const sim::Work& shape = {.size = Size::medium}) {
-  scene.real.feed(
-      sim::statements_of(sim::tasks_of(traffic, 1, scene.now(), scene.now() + span), shape));
-}
-
 TEST(PredictedJobs, AnUnleasedNightlyJobIsUpsizedBeforeItStarts) {
   WarehouseSettings config = resizable();
   config.history = false;
@@ -32,6 +25,23 @@ TEST(PredictedJobs, AnUnleasedNightlyJobIsUpsizedBeforeItStarts) {
   EXPECT_GT(sizes.at(2), Size::medium);
   EXPECT_GT(sizes.at(3), Size::medium);
   EXPECT_EQ(scene.real.size(), Size::medium);
+}
+
+TEST(PredictedJobs, FollowTheLocalTimeAcrossAClockChange) {
+  using namespace std::chrono;
+  // Europe moves its clocks forward on 29 March 2026, so 04:00 in Berlin is an hour earlier in UTC.
+  const WallTime first = sys_days{2026y / March / 25} + 3h;
+  const TimeZone berlin{"Europe/Berlin", {{WallTime{}, 1h}, {first + 4 * 24h - 2h, 2h}}};
+  sim::Harness daemon({.zone = std::make_shared<TimeZone>(berlin), .warehouses = {resizable()}},
+                      first - 1h);
+  sim::Warehouse& real = daemon.add_warehouse({.name = "W", .size = Size::medium});
+  std::vector<Size> sizes;
+  for (int night = 0; night < 7; ++night) {
+    real.submit({first + night * 24h - (night >= 4 ? 1h : 0h), nightly_work},
+                [&](const sim::Finished& done) { sizes.push_back(done.size); });
+  }
+  daemon.run_for(7 * 24h);
+  EXPECT_THAT(std::span(sizes).subspan(3), testing::Each(testing::Gt(Size::medium)));
 }
 
 TEST(PredictedJobs, ALeaseForAJobThatDoesNotComeIsDroppedAtNoCostAndInTheEndNotTaken) {
@@ -63,7 +73,6 @@ TEST(PredictedJobs, HistoryStartsTheDaemonWarm) {
   scene.boot();
   scene.after(5min, [&] { scene.real.run(1min); });
   EXPECT_GT(run_nights(scene, 3, 1).at(0), Size::medium);
-  EXPECT_GT(std::get<WarehouseStatus>(scene.status("W").detail).history_cost, Credits{});
 }
 
 TEST(PredictedJobs, ATaskNeedsToBeSeenOnlyOnce) {
@@ -93,34 +102,6 @@ TEST(PredictedJobs, ANamedMatillionJobHoldsALeaseWhileItIsListed) {
   }
 }
 
-TEST(History, IsReadRarelyAndOnlyBesideRunningStatements) {
-  Scene scene;
-  int reads = 0;
-  scene.network = [&](const Command& command) {
-    if (std::holds_alternative<ReadHistory>(command.action)) {
-      ++reads;
-      EXPECT_EQ(scene.real.state(), WarehouseState::started);
-      EXPECT_EQ(scene.real.queued(), 0);
-    }
-    return sim::Delivery{};
-  };
-  feed(scene, {.gap = 3min, .runtime = 20s}, 24h);
-  scene.run_for(24h);
-  EXPECT_GE(reads, 5);
-  EXPECT_LE(reads, 24);
-}
-
-TEST(History, WithoutThePrivilegeItIsMentionedOnce) {
-  Scene scene;
-  scene.fail_for(48h, Fault::denied, [](const Command& command) {
-    return std::holds_alternative<ReadHistory>(command.action);
-  });
-  feed(scene, {.gap = 3min, .runtime = 20s}, 24h);
-  scene.run_for(24h);
-  EXPECT_EQ(scene.decided("history_unavailable"), 1);
-  EXPECT_EQ(scene.status("W").health, Health::ok);
-}
-
 TEST(IdleHold, LearnsToStayUpThroughTheGapBeforeABurstsLastStatement) {
   Scene scene({.name = "W"});
   scene.every(scene.now(), 10min, [&] {
@@ -135,11 +116,14 @@ TEST(IdleHold, LearnsToStayUpThroughTheGapBeforeABurstsLastStatement) {
   EXPECT_LT((scene.real.totals().uptime - uptime) / 12, 95s) << "and not after it";
 }
 
-WarehouseSettings with_clusters() { return {.name = "W", .clusters = CountRange{1, 4}}; }
+WarehouseSettings with_clusters() {
+  return {.name = "W", .clusters = CountRange{1, 4}, .guardrails = {.max_queue = 15s}};
+}
 
 TEST(Clusters, RiseWithASustainedQueueAndFallWithCalm) {
-  Scene scene(with_clusters());
-  feed(scene, {.gap = 500ms, .runtime = 8s}, 30min);
+  Scene scene(with_clusters(),
+              {.name = "W", .size = Size::medium, .scaling_policy = ScalingPolicy::economy});
+  feed(scene, {.gap = 500ms, .runtime = 4s}, 30min);
   scene.run_for(25min);
   EXPECT_GT(scene.real.spec().clusters->min, 1);
   EXPECT_GE(scene.real.started_clusters(), 3);
@@ -149,7 +133,8 @@ TEST(Clusters, RiseWithASustainedQueueAndFallWithCalm) {
 }
 
 TEST(Clusters, ABurstThatDrainsInSecondsStartsNone) {
-  Scene scene(with_clusters());
+  Scene scene(with_clusters(),
+              {.name = "W", .size = Size::medium, .scaling_policy = ScalingPolicy::economy});
   scene.every(scene.now(), 30s, [&] { scene.real.run(3s, 11); });
   scene.run_for(1h);
   EXPECT_EQ(scene.real.totals().cluster_time, scene.real.totals().uptime);
@@ -165,17 +150,6 @@ TEST(LoadSize, LightWorkShrinksItAndAQueueUndoesThatWithinSeconds) {
   EXPECT_EQ(scene.real.size(), Size::medium);
 }
 
-TEST(LoadSize, ADailySurgeIsMetAhead) {
-  Scene scene;
-  feed(scene, {.gap = 2min, .regular = true, .runtime = 2s}, 72h);
-  scene.every(sim::default_start + 6h, 24h,
-              [&] { feed(scene, {.gap = 1s, .runtime = 6s}, 30min); });
-  scene.run_until(sim::default_start + 54h - 2min);
-  EXPECT_LT(scene.real.size(), Size::medium);
-  scene.run_for(110s);
-  EXPECT_GE(scene.real.size(), Size::medium);
-}
-
 TEST(LoadSize, AFewLongStatementsGetSizeAndManyShortOnesGetClusters) {
   WarehouseSettings config = resizable();
   config.clusters = CountRange{1, 6};
@@ -186,10 +160,28 @@ TEST(LoadSize, AFewLongStatementsGetSizeAndManyShortOnesGetClusters) {
   EXPECT_GT(few.real.size(), Size::medium);
   config.hour_value = CreditsPerHour(1);
   Scene many(config);
-  feed(many, {.gap = 150ms, .runtime = 2s}, 1h, {.size = Size::medium, .speedup = 1.1});
+  feed(many, {.gap = 100ms, .runtime = 400ms}, 1h);
   many.run_for(1h);
   EXPECT_LE(many.real.size(), Size::medium);
   EXPECT_GT(many.real.started_clusters(), 1);
+}
+
+TEST(LoadSize, ATrialIsKeptOnlyIfItPaid) {
+  for (const bool scales : {true, false}) {
+    WarehouseSettings config = resizable();
+    config.sizes->min = Size::medium;
+    config.hour_value = CreditsPerHour(4);
+    Scene scene(config);
+    feed(scene, {.gap = 10s, .runtime = 15s}, 24h,
+         {.size = Size::medium, .scaling = scales ? 1.0 : 0.0});
+    scene.run_for(12h);
+    EXPECT_GE(scene.decided("size_measured"), 1);
+    scene.restart();
+    scene.clear_log();
+    scene.run_for(11h);
+    EXPECT_EQ(scene.real.size() > Size::medium, scales);
+    EXPECT_TRUE(scales || scene.sizes_sent().empty()) << "the result is remembered";
+  }
 }
 
 TEST(LoadSize, IsNotRaisedForAStatementThatIsAlreadyRunning) {

@@ -16,6 +16,7 @@ std::string every_metric() {
           WarehouseReading{.size = Size::large, .started_clusters = 1, .running = 3, .queued = 0},
       .wanted = {.size = Size::large},
       .resting_size = Size::small,
+      .guardrails = {Real(0.1), 5s, 5min, 250ms, 1s, Real(0.05), 7s, Real(1.5), Real(1.75)},
       .cost = CreditsPerHour{8}};
   const RunnerStatus runner{.desired = 4, .wanted = 4, .ready = 3, .busy = 50, .limits = {2, 10}};
   Metrics metrics;
@@ -29,13 +30,18 @@ std::string every_metric() {
        .targets = {{.name = "WH", .health = Health::ok, .age = 1500ms, .detail = warehouse},
                    {.name = "etl", .detail = runner},
                    {.name = "a\"b\\c\nd", .health = Health::stale, .detail = WarehouseStatus{}}},
-       .budgets = {{.name = "all", .quota = Credits{100}, .forecast = Credits{120}}}});
+       .budgets = {{.name = "all", .quota = Credits{100}, .forecast = Credits{120}}},
+       .statements_per_day = 9'000});
 }
 
 TEST(Metrics, GiveTheStateAndTheCounts) {
   const std::string text = every_metric();
   for (const char* line : {R"(breakeven_warehouse_nodes{target="WH"} 8)",
                            R"(breakeven_target_reading_age_seconds{target="WH"} 1.5)",
+                           R"(breakeven_warehouse_added_latency_seconds{target="WH"} 0.25)",
+                           R"(breakeven_warehouse_queueing_seconds{target="WH"} 7)",
+                           R"(breakeven_warehouse_speedup{target="WH"} 1.75)",
+                           R"(breakeven_snowflake_statements_per_day 9000)",
                            R"(breakeven_target_running{target="etl"} 50)",
                            R"(breakeven_target_leases{target="a\"b\\c\nd"} 0)",
                            R"(breakeven_calls_total{call="poll_warehouses",outcome="throttled"} 1)",
@@ -46,6 +52,8 @@ TEST(Metrics, GiveTheStateAndTheCounts) {
 }
 
 TEST(Metrics, LeaveOutWhatIsUnknown) {
+  EXPECT_THAT(every_metric(),
+              Not(testing::ContainsRegex(R"(_(seconds|ratio|factor|speedup)\{target="a)")));
   EXPECT_THAT(every_metric(), Not(HasSubstr(R"(breakeven_target_queued{target="etl"})")));
   EXPECT_THAT(every_metric(), Not(HasSubstr(R"(breakeven_warehouse_credits_per_hour{target="a)")));
 }

@@ -25,14 +25,13 @@ TEST(LeasePolicy, PlansASizeWithItsReason) {
   for (const Case& one : std::vector<Case>{
            {{}, 8, Size::medium, "first_run"},
            {{.size = Size::x4large}, 8, Size::x2large, "size_requested"},
-           {{.expected = 40min}, 8, Size::xlarge, "upsize_pays"},
+           {{.expected = 40min}, 8, Size::large, "upsize_pays"},
            {{.expected = 50s}, 8, Size::medium, "upsize_does_not_pay"},
            {{.expected = 40min}, 0.1, Size::small, "downsize_pays"},
-           {{.expected = 40min, .deadline = 20min}, 2, Size::xlarge, "deadline_size"}}) {
+           {{.expected = 40min, .deadline = 20min}, 2, Size::xlarge, "deadline_guess"}}) {
     Terms terms = medium_terms();
     terms.prices.hour_value = CreditsPerHour(one.hour_value);
-    const LeasePlan plan =
-        LeasePolicy().plan(noon.steady, medium_with(0), terms, one.job, {}, true);
+    const LeasePlan plan = LeasePolicy().plan(medium_with(0), terms, one.job, {}, true, {});
     EXPECT_EQ(plan.size, one.size) << one.reason;
     EXPECT_EQ(plan.why.reason->code, one.reason);
   }
@@ -49,17 +48,16 @@ TEST(LeasePolicy, AnOverdueLeaseKeepsCapacityButAddsNone) {
   }
 }
 
-TEST(LeasePolicy, LingersOnlyWhileAnotherJobMayFollow) {
+TEST(LeasePolicy, KeepsTheSizeOnlyUntilItHasSeenWhatElseRuns) {
   struct Case {
     Size left;
     Duration after;
     int running;
     const char* lingering;
   };
-  for (const Case& one : std::vector<Case>{{Size::xlarge, 100ms, 1, "lease_lingers"},
-                                           {Size::xlarge, 5s, 0, "lease_lingers"},
+  for (const Case& one : std::vector<Case>{{Size::xlarge, 100ms, 1, "lease_ending"},
                                            {Size::xlarge, 5s, 1, "nothing"},
-                                           {Size::xlarge, 11s, 0, "nothing"},
+                                           {Size::xlarge, 5s, 0, "nothing"},
                                            {Size::small, 11s, 0, "upsize_waits"}}) {
     LeasePolicy policy;
     policy.on_end(noon.steady, planned_at(one.left), one.left);

@@ -11,7 +11,7 @@ TEST(Suspension, ProposesWithItsReason) {
     Observation seen = medium_with(0);
     Present present{Size::medium, true};
     Terms terms = medium_terms();
-    Idleness idleness;
+    Idleness idleness{.stay = 0s};
   };
   struct Case {
     const char* name;
@@ -30,6 +30,10 @@ TEST(Suspension, ProposesWithItsReason) {
            {"busy", [](In& in) { in.seen.running = 1; }, leave, "working"},
            {"a paid minute", [](In& in) { in.seen.paid_until = in.now + 1s; }, leave, "working"},
            {"a hold", [](In& in) { in.idleness.stay = 3s; }, leave, "working"},
+           {"no history", [](In& in) { in.idleness.stay.reset(); }, leave, "idle_control_off"},
+           {"min_idle", [](In& in) { in.terms.min_idle = 11s; }, leave, "working"},
+           {"min_idle that only polls vouch for", [](In& in) { in.terms.min_idle = 5s; }, leave,
+            "working"},
            {"a lease", [](In& in) { in.idleness.announced = true; }, leave, "working"},
            {"a waiting job", [](In& in) { in.idleness.job_waits = true; }, leave, "working"},
            {"an earlier reading", [](In& in) { in.now += 1s; }, leave, "working"},
@@ -51,8 +55,9 @@ TEST(Suspension, ProposesWithItsReason) {
 TEST(Suspension, LooksAgainAsThePaidMinuteEnds) {
   Observation seen = medium_with(0);
   seen.paid_until = noon.steady + 3s;
-  EXPECT_EQ(propose_power(noon.steady, seen, {Size::medium, true}, medium_terms(), {}).look_at,
-            seen.paid_until);
+  EXPECT_EQ(
+      propose_power(noon.steady, seen, {Size::medium, true}, medium_terms(), {.stay = 0s}).look_at,
+      seen.paid_until);
 }
 
 }  // namespace

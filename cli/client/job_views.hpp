@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "cli/client/reply.hpp"
+#include "cli/terminal.hpp"
+
+// The reply of GET /v1/jobs as people read it.
+
+namespace breakeven::client {
+
+// One line for each job.
+std::string job_list_view(const terminal::Style& style, Node reply);
+// Each job's runs, estimates and plan.
+std::string job_detail_view(const terminal::Style& style, Node reply);
+
+}  // namespace breakeven::client

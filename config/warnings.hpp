@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/settings.hpp"
+
+namespace breakeven::config {
+
+// Settings that are valid, but cannot do what they seem to. Each sentence ends in its fix.
+std::vector<std::string> warnings_about(const WarehouseSettings& warehouse);
+
+}  // namespace breakeven::config
