@@ -239,7 +239,7 @@ void Service::serve_relayed(std::string text, std::function<void(std::string)> a
 void Service::serve_as_leader(Exchange exchange) {
   if (exchange.change) return submit(std::move(exchange));
   if (exchange.matched.route->operation == Operation::list_jobs) {
-    return read_jobs(std::move(exchange));
+    return read_jobs(exchange);
   }
   exchange.matched.argument.empty() ? read_fleet(std::move(exchange))
                                     : read_target(std::move(exchange));
